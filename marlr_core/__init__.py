@@ -1,0 +1,1 @@
+"""Test the missing-at-random assumption against a Bayesian network model."""

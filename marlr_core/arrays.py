@@ -1,0 +1,19 @@
+"""Names for the array types that the package passes around."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Bools: TypeAlias = NDArray[np.bool_]
+# Unsigned, so that compiled loops skip the check for negative indices.
+Indices: TypeAlias = NDArray[np.uint32]
+# One level number per cell.
+Codes: TypeAlias = NDArray[np.uint8]
+# One set of levels per cell: bit k is set when level k is possible.
+Masks: TypeAlias = NDArray[np.uint64]
+
+Seed: TypeAlias = int | Sequence[int] | np.random.SeedSequence | np.random.Generator | None

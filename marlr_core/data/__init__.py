@@ -1,0 +1,1 @@
+"""Tables: reading them, and coding their rows as sets of levels."""

@@ -1,0 +1,1 @@
+"""The three terms of the likelihood ratio, and the ratio."""

@@ -1,0 +1,1 @@
+"""Incomplete data drawn from a network and a coarsening mechanism."""

@@ -1,0 +1,51 @@
+"""The dashboard's navigation. Start it with `marlr` or `streamlit run app.py`."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import streamlit as st
+
+# Group, then each page's file, title and icon. A page's URL is its file's name, with hyphens.
+PAGES = {
+    "Learn": [
+        ("one_coin", "one-coin", "One coin", "toll"),
+        ("two_coins", "two-coins", "Two coins", "join"),
+        ("xray", "x-ray", "The X-ray", "radiology"),
+        ("hidden_coin", "hidden-coin", "The hidden coin", "visibility_off"),
+        ("testable", "testable", "When MAR is testable", "rule"),
+        ("mystery", "mystery", "Mystery data", "mystery"),
+    ],
+    "Explore": [
+        ("explore", "explore", "Simulate the statistic", "bar_chart"),
+        ("paper", "paper", "The paper's figures", "article"),
+    ],
+    "Test": [("analyse", "analyse", "Test your data", "upload_file")],
+}
+
+
+def main() -> None:
+    st.set_page_config(page_icon=":material/data_alert:", layout="wide")
+    pages = {
+        group: [
+            st.Page(
+                f"pages/{file}.py",
+                title=title,
+                icon=f":material/{icon}:",
+                url_path=url,
+                default=file == "explore",
+            )
+            for file, url, title, icon in members
+            if (Path(__file__).parent / f"pages/{file}.py").exists()
+        ]
+        for group, members in PAGES.items()
+    }
+    page = st.navigation(pages, position="top")
+    if find_spec("marlr_core.dashboard.glossary"):
+        from marlr_core.dashboard.glossary import show_glossary
+
+        show_glossary()
+    page.run()
+
+
+# With a plain script, a link to a page on a cold server would bypass this navigation.
+app = st.App(main)

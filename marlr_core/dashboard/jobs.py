@@ -1,0 +1,148 @@
+"""Heavy work from a page: on the server's one pool, and stopped when its visitor moves on."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
+from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any, TypeVar
+from uuid import uuid4
+from weakref import WeakSet
+
+import streamlit as st
+from joblib import ParallelBackendBase, cpu_count, parallel_config
+from joblib.parallel import SequentialBackend
+
+from marlr_core.dashboard.pool import FairPool, Task
+from marlr_core.dashboard.text import literal
+from marlr_core.parallel import Progress
+
+Item = TypeVar("Item", bound=Hashable)
+Result = TypeVar("Result")
+
+_POOL = FairPool(cpu_count(), remembered=20_000)
+_POLL_SECONDS = 0.1
+
+
+def _visitor() -> str:
+    """This browser tab's name in the pool.
+
+    Streamlit ends a run that is no longer wanted by raising from any use of the session state,
+    so this is also where abandoned work stops.
+    """
+    if "visitor" not in st.session_state:
+        st.session_state.visitor = uuid4().hex
+    return str(st.session_state.visitor)
+
+
+def _wait(future: Future[Result]) -> Result:
+    while not future.done():
+        _visitor()
+        with suppress(TimeoutError):
+            future.exception(_POLL_SECONDS)
+    return future.result()
+
+
+class _PoolBackend(ParallelBackendBase):  # type: ignore[misc]
+    """Sends one visitor's joblib tasks to the pool."""
+
+    supports_return_generator = True
+    supports_sharedmem = True
+    uses_threads = True
+
+    def __init__(self) -> None:
+        super().__init__(nesting_level=0)
+        self._visitor = _visitor()
+        self._futures: WeakSet[Future[Any]] = WeakSet()
+
+    def effective_n_jobs(self, n_jobs: int | None) -> int:
+        return max(2, _POOL.cores)  # Told 1, joblib would run the tasks on the page's own thread.
+
+    def submit(
+        self, func: Task, callback: Callable[[Future[Any]], None] | None = None
+    ) -> Future[Any]:
+        future = _POOL.submit(self._visitor, func, callback)
+        self._futures.add(future)
+        return future
+
+    def retrieve_result(self, out: Future[Result], timeout: float | None = None) -> Result:
+        return _wait(out)
+
+    def get_nested_backend(self) -> tuple[ParallelBackendBase, None]:
+        return SequentialBackend(nesting_level=1), None
+
+    def abort_everything(self, ensure_ready: bool = True) -> None:
+        with self.parallel._lock:  # Held by joblib while a worker submits the next task.
+            futures = list(self._futures)
+        for future in futures:
+            future.cancel()
+
+
+@contextmanager
+def shared_workers() -> Iterator[None]:
+    """Put the joblib tasks of the core calls made inside on the shared pool."""
+    with parallel_config(backend=_PoolBackend()):
+        yield
+
+
+def run_shared(task: Callable[[], Result]) -> Result:
+    """Run one heavy call that has no tasks of its own on the shared pool. Nothing is kept."""
+    future = _POOL.submit(_visitor(), task)
+    try:
+        result: Result = _wait(future)
+    finally:
+        future.cancel()
+    return result
+
+
+def cached_tasks(
+    function: Callable[[Item], Result], items: Iterable[Item]
+) -> Generator[Result, None, None]:
+    """Yield `function(item)` in order, each computed once for all visitors.
+
+    Every visitor can get these results, so never pass an upload. `function` must be defined at the
+    top of a module and return something small. Use inside `contextlib.closing`.
+    """
+    visitor = _visitor()
+    queued_here: list[Future[Result]] = []
+
+    def claim(item: Item) -> Future[Result]:
+        future, is_new = _POOL.submit_once(visitor, partial(function, item), (function, item))
+        if is_new:
+            queued_here.append(future)
+        return future
+
+    remaining = deque(items)
+    try:
+        while remaining:
+            # Cancelled when the visitor who first asked moves on. The rest is then claimed anew.
+            with suppress(CancelledError):
+                for future in [claim(item) for item in remaining]:
+                    result = _wait(future)
+                    remaining.popleft()
+                    yield result
+    finally:
+        for future in queued_here:
+            future.cancel()
+
+
+@contextmanager
+def progress_bar(waiting_for: str = "Starting") -> Iterator[Progress]:
+    """Show a bar while the block runs, and yield the callback that moves it."""
+    slot = st.empty()
+    slot.progress(0.0, literal(waiting_for))
+    drawn_at = 0.0
+
+    def progress(stage: str, done: int, total: int) -> None:
+        nonlocal drawn_at
+        if time.monotonic() - drawn_at >= _POLL_SECONDS:
+            slot.progress(min(1.0, done / max(1, total)), f"{literal(stage)}: {done} of {total}")
+            drawn_at = time.monotonic()
+
+    try:
+        yield progress
+    except Exception:
+        slot.empty()
+        raise
+    slot.empty()

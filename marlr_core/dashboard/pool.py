@@ -1,0 +1,103 @@
+"""A fixed set of worker threads, shared fairly between visitors, with a memory of results."""
+
+import threading
+import time
+from collections import OrderedDict, deque
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import Any
+
+from joblib import parallel_config
+
+Task = Callable[[], Any]
+
+
+@dataclass
+class _Queue:
+    """One visitor's tasks, and the seconds of work that they have been given."""
+
+    seconds: float
+    running: int = 0
+    waiting: deque[tuple[Future[Any], Task]] = field(default_factory=deque)
+
+
+class FairPool:
+    """Runs next a task of the visitor who has had the least time.
+
+    A running task can't be interrupted, so there is one thread more than `cores`, kept for
+    visitors with nothing running: one visitor's long tasks then never shut the others out.
+    """
+
+    def __init__(self, cores: int, remembered: int) -> None:
+        self.cores = cores
+        self._remembered = remembered
+        self._queues: dict[Hashable, _Queue] = {}
+        self._results: OrderedDict[Hashable, Future[Any]] = OrderedDict()
+        self._changed = threading.Condition()
+        for _ in range(cores + 1):
+            # Daemons, so that Ctrl-C doesn't wait for a task.
+            threading.Thread(target=self._work, name="marlr-worker", daemon=True).start()
+
+    def submit(
+        self, visitor: Hashable, task: Task, when_done: Callable[[Future[Any]], None] | None = None
+    ) -> Future[Any]:
+        """Queue a task. Cancelling its future before it starts drops it."""
+        future: Future[Any] = Future()
+        if when_done:
+            future.add_done_callback(when_done)
+        with self._changed:
+            if visitor not in self._queues:
+                # A newcomer starts level with the others, or would have the pool to itself.
+                level = min((queue.seconds for queue in self._queues.values()), default=0.0)
+                self._queues[visitor] = _Queue(level)
+            self._queues[visitor].waiting.append((future, task))
+            self._changed.notify()
+        return future
+
+    def submit_once(self, visitor: Hashable, task: Task, key: Hashable) -> tuple[Future[Any], bool]:
+        """The future of the task known by `key`, and whether this call had to queue it."""
+        with self._changed:
+            future = self._results.get(key)
+            if future and not (future.done() and (future.cancelled() or future.exception())):
+                self._results.move_to_end(key)
+                return future, False
+            self._results[key] = future = self.submit(visitor, task)
+            if len(self._results) > self._remembered:
+                self._results.popitem(last=False)
+            return future, True
+
+    def _next_visitor(self) -> Hashable | None:
+        spare_core = sum(queue.running for queue in self._queues.values()) < self.cores
+        ready = [
+            visitor
+            for visitor, queue in self._queues.items()
+            if queue.waiting and (spare_core or not queue.running)
+        ]
+        return min(ready, key=lambda visitor: self._queues[visitor].seconds, default=None)
+
+    def _work(self) -> None:
+        # A task's own parallel calls stay on its thread, which keeps the pool bounded.
+        with parallel_config(backend="sequential"):
+            while True:
+                self._run_next()
+
+    def _run_next(self) -> None:
+        with self._changed:
+            while (visitor := self._next_visitor()) is None:
+                self._changed.wait()
+            queue = self._queues[visitor]
+            future, task = queue.waiting.popleft()
+            queue.running += 1
+        started = time.perf_counter()
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(task())
+            except Exception as error:
+                future.set_exception(error)
+        with self._changed:
+            queue.seconds += time.perf_counter() - started
+            queue.running -= 1
+            if not queue.running and not queue.waiting:
+                del self._queues[visitor]
+            self._changed.notify_all()

@@ -1,0 +1,57 @@
+"""Exchange graphs and networks with pgmpy, which is imported only when a network is built."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from marlr_core.arrays import Floats
+from marlr_core.errors import InputError
+from marlr_core.networks.network import Structure
+
+
+def to_pgmpy(
+    names: Sequence[str],
+    parents: Sequence[Sequence[int]],
+    levels: Sequence[Sequence[str]],
+    tables: Sequence[Floats],
+) -> Any:
+    """Build a `pgmpy.models.DiscreteBayesianNetwork` from the parts of a `Network`."""
+    from pgmpy.factors.discrete import TabularCPD
+    from pgmpy.models import DiscreteBayesianNetwork
+
+    model = DiscreteBayesianNetwork()
+    model.add_nodes_from(names)
+    for child, (own_parents, table) in enumerate(zip(parents, tables, strict=True)):
+        model.add_edges_from((names[parent], names[child]) for parent in own_parents)
+        model.add_cpds(
+            TabularCPD(
+                names[child],
+                table.shape[-1],
+                table.reshape(-1, table.shape[-1]).T,
+                evidence=[names[parent] for parent in own_parents],
+                evidence_card=table.shape[:-1],
+                state_names={names[node]: list(levels[node]) for node in (child, *own_parents)},
+            )
+        )
+    return model
+
+
+def from_pgmpy(model: Any) -> tuple[Structure, dict[str, tuple[str, ...]] | None]:
+    """The graph of a pgmpy DAG or network, and the levels of the variables that have a table.
+
+    pgmpy numbers the states of a table that names none. Such numbers are not levels of the data.
+    """
+    if not model.is_directed():
+        raise InputError("The model's edges have no direction. Give a DAG or a Bayesian network.")
+    names = [str(node) for node in model.nodes]
+    structure = Structure.from_edges(names, ((str(a), str(b)) for a, b in model.edges()))
+    states = {
+        str(table.variable): table.state_names[table.variable]
+        for table in getattr(model, "cpds", ())
+        if hasattr(table, "state_names")
+    }
+    levels = {
+        name: tuple(map(str, own))
+        for name, own in states.items()
+        if list(own) != list(range(len(own)))
+    }
+    return structure, levels or None

@@ -1,0 +1,113 @@
+"""Coarse data: each case is a set of levels per variable, and equal cases are grouped."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from marlr_core.arrays import Bools, Floats, Ints, Masks
+
+MAX_LEVELS = 64  # A set of levels is the bits of one machine word.
+MAX_COLUMNS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """The distinct rows U_1..U_K, and how many cases show each.
+
+    Bit k of `masks[j, i]` is set when row j allows level k of variable i.
+    """
+
+    names: tuple[str, ...]
+    levels: tuple[tuple[str, ...], ...]
+    masks: Masks
+    counts: Floats
+
+    @cached_property
+    def n(self) -> float:
+        return float(self.counts.sum())
+
+    @cached_property
+    def shares(self) -> Floats:
+        """The paper's m(U_j)."""
+        return self.counts / self.n
+
+    @property
+    def cardinalities(self) -> tuple[int, ...]:
+        return tuple(map(len, self.levels))
+
+    @cached_property
+    def coarse(self) -> Bools:
+        """The cells that allow more than one level: missing or partial."""
+        return np.bitwise_count(self.masks) > 1
+
+    @cached_property
+    def missing(self) -> Bools:
+        """The cells that rule out no level. A variable with one level has none."""
+        return np.logical_and(self.coarse, self.masks == full_masks(self.cardinalities))
+
+    def to_frame(self) -> pd.DataFrame:
+        """The distinct rows as text, with a last column `count`."""
+        columns = {}
+        for name, levels, column in zip(self.names, self.levels, self.masks.T, strict=True):
+            sets, positions = np.unique(column, return_inverse=True)
+            cells = np.array([_cell(int(mask), levels) for mask in sets], dtype=object)
+            columns[name] = pd.array(cells[positions], dtype="str")
+        whole = bool((self.counts % 1 == 0).all())
+        return pd.DataFrame(columns).assign(
+            count=self.counts.astype(np.int64) if whole else self.counts
+        )
+
+
+def full_masks(cardinalities: Sequence[int]) -> Masks:
+    """Each variable's set of all levels."""
+    return np.array([(1 << cardinality) - 1 for cardinality in cardinalities], dtype=np.uint64)
+
+
+def recorded_sets(cardinality: int) -> Masks:
+    """The sets behind the codes 0..cardinality, of which the last stands for missing."""
+    singles = [1 << level for level in range(cardinality)]
+    return np.array([*singles, (1 << cardinality) - 1], dtype=np.uint64)
+
+
+def group_cases(
+    names: tuple[str, ...],
+    levels: tuple[tuple[str, ...], ...],
+    columns: Sequence[NDArray[np.integer[Any]]],
+    sets: Sequence[Masks],
+    counts: Floats | None = None,
+) -> Observations:
+    """Group cases whose cell in column i is the set `sets[i][columns[i][case]]`.
+
+    The rows come out sorted, so the order of the cases leaves no trace.
+    """
+    keys: Ints = np.zeros(len(columns[0]), dtype=np.int64)
+    key_range = 1
+    for column, column_sets in zip(columns, sets, strict=True):
+        listed = column_sets.tolist()
+        rank = {mask: position for position, mask in enumerate(sorted(set(listed)))}
+        if key_range * len(rank) >= 2**63:
+            distinct, keys = np.unique(keys, return_inverse=True)
+            key_range = len(distinct)
+        keys *= len(rank)
+        keys += np.array([rank[mask] for mask in listed]).take(column)
+        key_range *= len(rank)
+    distinct, row_of_case = np.unique(keys, return_inverse=True)
+    example = np.empty(len(distinct), dtype=np.int64)
+    example[row_of_case] = np.arange(len(keys))
+    masks = np.empty((len(distinct), len(names)), dtype=np.uint64)
+    for position, (column, column_sets) in enumerate(zip(columns, sets, strict=True)):
+        masks[:, position] = column_sets.take(column.take(example))
+    totals = np.bincount(row_of_case, weights=counts).astype(np.float64)
+    return Observations(names, levels, masks, totals)
+
+
+def _cell(mask: int, levels: tuple[str, ...]) -> str | None:
+    members = [level for position, level in enumerate(levels) if mask >> position & 1]
+    if len(members) == 1:
+        return members[0]
+    return None if len(members) == len(levels) else "{" + "|".join(members) + "}"

@@ -1,0 +1,143 @@
+"""The ways to state a model, brought to one form."""
+
+import os
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+
+from marlr_core.data.coding import encode, variable_names
+from marlr_core.data.observations import Observations
+from marlr_core.errors import InputError
+from marlr_core.networks.bundled import BUNDLED, load_bundled
+from marlr_core.networks.model_string import parse_model_string
+from marlr_core.networks.network import Network, Structure
+
+Kind = Literal["independent", "naive-bayes", "tree", "learned", "saturated", "auto", "stated"]
+
+_PLAIN_KINDS: tuple[Kind, ...] = ("independent", "tree", "learned", "saturated", "auto")
+_NAIVE_BAYES = "naive-bayes:"
+_CHOICES = (
+    f"{', '.join(_PLAIN_KINDS)}, {_NAIVE_BAYES}COLUMN, a bundled network ({', '.join(BUNDLED)}), "
+    "a model string such as [A][B|A], or a network file"
+)
+
+
+@dataclass(frozen=True)
+class Model:
+    """Only a "stated" model has a structure before it meets the data, and perhaps levels."""
+
+    kind: Kind
+    structure: Structure | None
+    levels: Mapping[str, tuple[str, ...]] | None
+    name: str
+
+    def encode(self, frame: pd.DataFrame, counts: Hashable | None) -> Observations:
+        """The frame's observations, with a stated model's levels and order of variables."""
+        if self.structure is None:
+            return encode(frame, counts)
+        columns = variable_names(frame, counts)
+        if unknown := [name for name in self.structure.names if name not in columns]:
+            raise InputError(f"The model names {_listed(unknown)}, which the table lacks.")
+        if extra := [name for name in columns if name not in self.structure.names]:
+            raise InputError(
+                f"The table has {_listed(extra)}, which the model lacks. Add it to the model, "
+                "leave it out, or name it as the counts."
+            )
+        return encode(frame, counts, self.levels, self.structure.names)
+
+    def fixed_structure(self, names: tuple[str, ...]) -> Structure | None:
+        """The graph over these columns, or None when it has to be learned from their data."""
+        if self.kind == "independent":
+            return Structure.from_edges(names, [])
+        if self.kind == "saturated":
+            return Structure(names, tuple(tuple(range(index)) for index in range(len(names))))
+        if self.kind == "naive-bayes":
+            root = self.name.removeprefix(_NAIVE_BAYES)
+            if root not in names:
+                raise InputError(
+                    f"There is no column {root!r} for naive Bayes. Choose from {_listed(names)}."
+                )
+            return Structure.from_edges(names, [(root, name) for name in names if name != root])
+        return self.structure
+
+
+def parse_model(text: str) -> Model:
+    """A model from typed text. This never opens a file, so it is safe on a shared server."""
+    model = _named_model(text)
+    if model is None:
+        raise InputError(f"{text!r} is not a model. Give one of: {_CHOICES}.")
+    return model
+
+
+def load_model(model: Any) -> Model:
+    """A model from text, a network file's path, a pgmpy graph, or one of this package's types."""
+    if isinstance(model, Model):
+        return model
+    if isinstance(model, Structure):
+        return Model("stated", model, None, "the stated model")
+    if isinstance(model, Network):
+        return _network_model(model, "the stated network")
+    if isinstance(model, str | os.PathLike):
+        if isinstance(model, str) and (named := _named_model(model)):
+            return named
+        if not os.path.isfile(model):  # noqa: PTH113  Unlike Path's, it survives any text.
+            raise InputError(f"{str(model)!r} is not a model. Give one of: {_CHOICES}.")
+        return _network_model(_read_network_file(Path(model)), Path(model).name)
+    from marlr_core.networks.pgmpy_bridge import from_pgmpy  # pgmpy takes seconds to import.
+
+    return Model("stated", *from_pgmpy(model), "the stated model")
+
+
+def load_network(network: Any) -> Network:
+    """A network with its tables, from a bundled name, a file's path or a pgmpy network."""
+    if isinstance(network, Network):
+        return network
+    if isinstance(network, str) and network.casefold() in BUNDLED:
+        return load_bundled(network.casefold())
+    if isinstance(network, str | os.PathLike):
+        if not os.path.isfile(network):  # noqa: PTH113
+            raise InputError(
+                f"{str(network)!r} is neither a network file nor one of: {', '.join(BUNDLED)}."
+            )
+        return _read_network_file(Path(network))
+    from marlr_core.networks.pgmpy_bridge import network_from_pgmpy
+
+    return network_from_pgmpy(network)
+
+
+def _named_model(text: str) -> Model | None:
+    text = text.strip()
+    word = text.casefold()
+    for kind in _PLAIN_KINDS:
+        if word == kind:
+            return Model(kind, None, None, kind)
+    if word.startswith(_NAIVE_BAYES):
+        return Model("naive-bayes", None, None, _NAIVE_BAYES + text[len(_NAIVE_BAYES) :].strip())
+    if word in BUNDLED:
+        return _network_model(load_bundled(word), word)
+    if text.startswith("["):
+        return Model("stated", parse_model_string(text), None, text)
+    return None
+
+
+def _network_model(network: Network, name: str) -> Model:
+    levels = dict(zip(network.names, network.levels, strict=True))
+    return Model("stated", network.structure, levels, name)
+
+
+def _read_network_file(path: Path) -> Network:
+    from marlr_core.networks.files import read_network
+
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Can't read {path}: {error.strerror}.") from None
+    return read_network(data, path.name)
+
+
+def _listed(names: list[str] | tuple[str, ...]) -> str:
+    shown = ", ".join(map(repr, names[:8]))
+    return shown if len(names) <= 8 else f"{shown} and {len(names) - 8} more"

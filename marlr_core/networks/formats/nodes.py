@@ -1,0 +1,105 @@
+"""What every format yields, and the checks that turn it into a network."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+
+from marlr_core.arrays import Floats
+from marlr_core.errors import InputError
+from marlr_core.networks.network import Network, Structure
+
+MAX_PROBABILITIES = 5_000_000
+MAX_PARENTS = 30
+# Files written by hand round to two decimals.
+_ROW_SUM_TOLERANCE = 0.05
+
+
+@dataclass(frozen=True)
+class Family:
+    """A variable's parents, and the source of its table in the format's own notation."""
+
+    child: str
+    parents: Sequence[str]
+    source: str
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A file's checked graph and levels, before its tables are read."""
+
+    structure: Structure
+    levels: Mapping[str, tuple[str, ...]]
+    families: Sequence[Family]
+
+    def shape(self, family: Family) -> tuple[int, ...]:
+        return tuple(len(self.levels[name]) for name in (*family.parents, family.child))
+
+    def numbers(self, family: Family) -> Floats:
+        """The table of a family whose source lists it row by row."""
+        shape = self.shape(family)
+        return read_numbers(family.source, prod(shape), family.child).reshape(shape)
+
+    def network(self, tables: Iterable[Floats]) -> Network:
+        """The network with one table for each of `families`."""
+        checked = tuple(map(_distributions, tables, self.structure.names))
+        return Network(self.structure, tuple(self.levels.values()), checked)
+
+
+def outline(variables: Sequence[tuple[str, Sequence[str]]], families: Sequence[Family]) -> Outline:
+    """Check that the declared variables and the families describe one acyclic network."""
+    if not variables:
+        raise InputError("It declares no variables. Is it a BIF, XMLBIF, NET or XDSL file?")
+    _refuse_repeats((name for name, _ in variables), "It declares the variable")
+    _refuse_repeats((family.child for family in families), "It gives a table for")
+    levels = {name: tuple(own) for name, own in variables}
+    for name, own in levels.items():
+        if not own:
+            raise InputError(f"{name!r} has no levels. Only discrete variables can be used.")
+        _refuse_repeats(own, f"{name!r} has the level")
+    for family in families:
+        _refuse_repeats(family.parents, f"{family.child!r} has the parent")
+        if len(family.parents) > MAX_PARENTS:
+            raise InputError(f"{family.child!r} has more than {MAX_PARENTS} parents.")
+        for name in (family.child, *family.parents):
+            if name not in levels:
+                raise InputError(f"A table names {name!r}, which the file does not declare.")
+    by_child = {family.child: family for family in families}
+    for name in levels:
+        if name not in by_child:
+            raise InputError(f"It has no table for {name!r}. The file may be truncated.")
+    edges = [(parent, family.child) for family in families for parent in family.parents]
+    structure = Structure.from_edges(list(levels), edges)
+    result = Outline(structure, levels, [by_child[name] for name in levels])
+    if sum(prod(result.shape(family)) for family in families) > MAX_PROBABILITIES:
+        raise InputError(f"Its tables hold more than {MAX_PROBABILITIES:,} probabilities.")
+    return result
+
+
+def read_numbers(text: str, expected: int, variable: str) -> Floats:
+    try:
+        numbers = np.array(text.replace(",", " ").split(), dtype=np.float64)
+    except ValueError as error:
+        raise InputError(f"The table of {variable!r} is not all numbers ({error}).") from None
+    if len(numbers) != expected:
+        raise InputError(
+            f"The table of {variable!r} has {len(numbers)} numbers where {expected} are needed."
+        )
+    return numbers
+
+
+def _distributions(table: Floats, variable: str) -> Floats:
+    totals = table.sum(axis=-1, keepdims=True)
+    if not ((table >= 0).all() and (abs(totals - 1) <= _ROW_SUM_TOLERANCE).all()):
+        raise InputError(
+            f"The table of {variable!r} has a row that is missing, negative, or does not sum to 1."
+        )
+    return np.ascontiguousarray(table / totals)
+
+
+def _refuse_repeats(names: Iterable[str], opening: str) -> None:
+    for name, times in Counter(names).items():
+        if times > 1:
+            raise InputError(f"{opening} {name!r} more than once.")

@@ -1,0 +1,65 @@
+"""The two XML formats: XMLBIF, and GeNIe's XDSL."""
+
+from math import prod
+from xml.etree.ElementTree import Element, ParseError, fromstring
+
+import numpy as np
+
+from marlr_core.arrays import Floats
+from marlr_core.errors import InputError
+from marlr_core.networks.formats.nodes import Family, Outline, outline
+from marlr_core.networks.network import Network
+
+
+def read_xml(text: str) -> Network:
+    try:
+        root = fromstring(text)
+    except ParseError as error:
+        raise InputError(f"It is truncated or is not well-formed XML ({error}).") from None
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2].lower()
+    return _read_xdsl(root) if root.tag == "smile" else _read_xmlbif(root)
+
+
+def _read_xmlbif(root: Element) -> Network:
+    variables = [
+        (node.findtext("name", "").strip(), _texts(node, "outcome") or _texts(node, "value"))
+        for node in root.iterfind("network/variable")
+    ]
+    families = [
+        Family(node.findtext("for", "").strip(), _texts(node, "given"), node.findtext("table", ""))
+        for node in root.iterfind("network/definition")
+    ]
+    parts = outline(variables, families)
+    return parts.network(map(parts.numbers, parts.families))
+
+
+def _read_xdsl(root: Element) -> Network:
+    variables, families, deterministic = [], [], set()
+    for node in root.iterfind("nodes/*"):
+        name = node.get("id", "")
+        if node.tag not in ("cpt", "deterministic"):
+            raise InputError(
+                f"{name!r} is a {node.tag} node. Change it to a general chance node and save again."
+            )
+        if node.tag == "deterministic":
+            deterministic.add(name)
+        variables.append((name, [state.get("id", "") for state in node.iterfind("state")]))
+        source = node.findtext("probabilities") or node.findtext("resultingstates", "")
+        families.append(Family(name, node.findtext("parents", "").split(), source))
+    parts = outline(variables, families)
+    return parts.network(
+        _certain_table(parts, family) if family.child in deterministic else parts.numbers(family)
+        for family in parts.families
+    )
+
+
+def _certain_table(parts: Outline, family: Family) -> Floats:
+    shape, outcomes = parts.shape(family), np.array(family.source.split())
+    if len(outcomes) != prod(shape[:-1]):
+        raise InputError(f"{family.child!r} needs one resulting state for each row of its table.")
+    return np.asarray(outcomes[:, None] == parts.levels[family.child], np.float64).reshape(shape)
+
+
+def _texts(node: Element, tag: str) -> list[str]:
+    return [(child.text or "").strip() for child in node.iterfind(tag)]

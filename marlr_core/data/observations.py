@@ -36,6 +36,11 @@ class Observations:
         """The paper's m(U_j)."""
         return self.counts / self.n
 
+    @cached_property
+    def entropy(self) -> float:
+        """H(m), in nats."""
+        return float(-self.shares @ np.log(self.shares))
+
     @property
     def cardinalities(self) -> tuple[int, ...]:
         return tuple(map(len, self.levels))

@@ -1,0 +1,41 @@
+"""How hard the two fits search: their starts and when they stop."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from marlr_core.arrays import Floats
+from marlr_core.likelihood.alternation import Problem
+
+# The work of one iteration on Asia with 5,000 cases, the yardstick for "cheap".
+_ASIA_SIZE = 3000
+_MAX_RESTARTS = 8
+
+
+@dataclass(frozen=True)
+class Effort:
+    """With `informed`, a fit starts from a good guess and then restarts at random."""
+
+    informed: bool
+
+    def starts(
+        self, problem: Problem, guess: Floats, rng: np.random.Generator, at_least: int = 0
+    ) -> Iterator[Floats]:
+        """Small tables have most local optima and cost least, so they get most restarts."""
+        restarts = 1
+        if self.informed:
+            yield guess
+            restarts = max(at_least, min(_MAX_RESTARTS, round(2 * _ASIA_SIZE / problem.size)))
+        for _ in range(restarts):
+            yield problem.circuit.layout.random(rng)
+
+
+DEFAULT = Effort(informed=True)
+SINGLE_RANDOM_START = Effort(informed=False)
+
+
+def tolerance_for(problem: Problem, n_cases: float) -> float:
+    """A gain per case that is far below the sampling noise of LR, and tighter where that's cheap."""
+    noise = float(problem.circuit.layout.offsets[-1]) / n_cases
+    return max(1e-12, min(1.5e-5 * noise, 2e-7 * (problem.size / _ASIA_SIZE) ** 2, 2e-6))

@@ -1,0 +1,54 @@
+"""LL_FV, the likelihood that ignores the mechanism, maximised by EM."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from marlr_core.arrays import Codes, Floats, Ints, Seed
+from marlr_core.data.observations import Observations
+from marlr_core.likelihood.alternation import Problem
+from marlr_core.likelihood.circuit import Circuit, compile_sets, draw_completions
+from marlr_core.likelihood.effort import DEFAULT, Effort, tolerance_for
+from marlr_core.likelihood.layout import layout_of
+from marlr_core.networks.network import Network, Structure
+
+# A variable that is hardly ever seen makes the uniform start a saddle, and brings local optima.
+_HIDDEN_SHARE = 0.8
+_HIDDEN_RESTARTS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class EmFit:
+    """`log_likelihood` is LL_FV per case."""
+
+    observations: Observations
+    circuit: Circuit
+    parameters: Floats
+    log_likelihood: float
+    converged: bool
+
+    @property
+    def network(self) -> Network:
+        return self.circuit.layout.network(self.parameters, self.observations.levels)
+
+    def impute(self, rows: Ints, rng: np.random.Generator) -> Codes:
+        """One completion of each of `rows`, drawn from the fitted posterior. A row per variable."""
+        return draw_completions(self.circuit, self.observations.masks, self.parameters, rows, rng)
+
+
+def fit_em(
+    observations: Observations, structure: Structure, *, rng: Seed, effort: Effort = DEFAULT
+) -> EmFit:
+    layout = layout_of(structure, observations.cardinalities)
+    circuit = compile_sets(layout, observations.masks)
+    n_rows = len(observations.counts)
+    no_cells = np.zeros(n_rows + 1, dtype=np.uint32)
+    problem = Problem(circuit, observations.shares, 0, no_cells, no_cells[:0], np.arange(n_rows))
+    hidden = (observations.shares @ observations.coarse).max() > _HIDDEN_SHARE
+    starts = effort.starts(
+        problem, layout.uniform(), np.random.default_rng(rng), _HIDDEN_RESTARTS * hidden
+    )
+    best = problem.best_descent(starts, tolerance_for(problem, observations.n))
+    # With no overlap the divergence is Σ m_j log(m_j / P(U_j)).
+    log_likelihood = -observations.entropy - best.divergence
+    return EmFit(observations, circuit, best.parameters, log_likelihood, best.converged)

@@ -1,0 +1,155 @@
+"""Where the observed sets overlap: the only part of the state space that couples rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from marlr_core.arrays import Bools, Floats, Indices, Ints, Masks
+from marlr_core.kernels import kernel
+
+_SPARE_CELLS = 100_000
+_CELLS_PER_ROW = 10
+_ENTRIES_PER_CELL = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Overlap:
+    """Disjoint cells, each wholly inside two or more rows and wholly outside the others.
+
+    `cell_starts` cuts `rows` into each cell's rows, and `row_starts` cuts `cells` into each row's
+    cells. `has_rest` marks the rows with states in no cell, which are theirs alone.
+    """
+
+    masks: Masks
+    cell_starts: Indices
+    rows: Indices
+    row_starts: Indices
+    cells: Indices
+    has_rest: Bools
+
+
+def find_overlap(masks: Masks) -> Overlap | None:
+    """The overlap of the sets in the rows of `masks`, or None when it is too large to list."""
+    max_cells = _SPARE_CELLS + _CELLS_PER_ROW * len(masks)
+    max_entries = _ENTRIES_PER_CELL * max_cells
+    cell_masks = np.empty((max_cells, masks.shape[1]), dtype=np.uint64)
+    cell_starts = np.empty(max_cells + 1, dtype=np.uint32)
+    rows = np.empty(max_entries, dtype=np.uint32)
+    n_cells = _split(masks, cell_masks, cell_starts, rows, 4 * max_entries)
+    if n_cells < 0:
+        return None
+    cell_masks, cell_starts = cell_masks[:n_cells], cell_starts[: n_cells + 1]
+    rows = rows[: cell_starts[-1]]
+    by_cell = csr_array(
+        (np.ones(len(rows), dtype=np.int8), rows.view(np.int32), cell_starts.view(np.int32)),
+        shape=(n_cells, len(masks)),
+    )
+    by_row = by_cell.tocsc()
+    states = count_states(masks)
+    shared = np.bincount(
+        rows, np.repeat(count_states(cell_masks), np.diff(cell_starts)), len(masks)
+    )
+    # Past 2**52 the counts are rounded. A rest wrongly kept just has no probability.
+    has_rest = (states > shared) | (states > 2.0**52)
+    row_starts, cells = by_row.indptr.astype(np.uint32), by_row.indices.astype(np.uint32)
+    return Overlap(cell_masks, cell_starts, rows, row_starts, cells, has_rest)
+
+
+def count_states(masks: Masks) -> Floats:
+    return np.bitwise_count(masks).prod(axis=1, dtype=np.float64)
+
+
+@kernel
+def _split(
+    masks: Masks, cell_masks: Masks, cell_starts: Indices, cell_rows: Indices, max_visits: int
+) -> int:
+    """Cut the state space along one variable after another, while two rows reach into a part.
+
+    Levels that no row in a part tells apart stay together. Returns the number of cells, or -1.
+    """
+    n_rows, n_variables = masks.shape
+    rows = np.empty(n_rows * (n_variables + 2), np.uint32)
+    starts = np.empty(n_variables + 3, np.int64)
+    variables = np.empty(n_variables + 1, np.int64)
+    remaining = np.empty(n_variables + 1, np.uint64)
+    scratch = np.empty((4, n_variables), np.uint64)
+    # The part's levels on the variables cut so far, and 0 on the others.
+    part = np.empty(n_variables, np.uint64)
+    for variable in range(n_variables):
+        part[variable] = 0
+    for row in range(n_rows):
+        rows[row] = row
+    starts[0], starts[1], cell_starts[0] = 0, n_rows, 0
+    depth, n_cells, visits = -1, 0, 0
+
+    while True:
+        start, stop = starts[depth + 1], starts[depth + 2]
+        visits += stop - start
+        if stop - start >= 2:
+            variable = _best_cut(masks, rows, start, stop, part, scratch)
+            filled = cell_starts[n_cells]
+            if variable >= 0:
+                depth += 1
+                variables[depth], remaining[depth] = variable, scratch[0, variable]
+            elif n_cells == len(cell_masks) or filled + stop - start > len(cell_rows):
+                return -1
+            else:
+                for other in range(n_variables):
+                    cell_masks[n_cells, other] = part[other] if part[other] else scratch[0, other]
+                for position in range(stop - start):
+                    cell_rows[filled + position] = rows[start + position]
+                n_cells += 1
+                cell_starts[n_cells] = filled + stop - start
+        while depth >= 0 and remaining[depth] == 0:
+            part[variables[depth]] = 0
+            depth -= 1
+        if depth < 0:
+            return n_cells
+        if visits > max_visits:
+            return -1
+
+        variable, together = variables[depth], remaining[depth]
+        level = together & ~(together - np.uint64(1))
+        stop = starts[depth + 1]
+        for position in range(starts[depth], starts[depth + 1]):
+            mask = masks[rows[position], variable]
+            inside = (mask & level) != 0
+            together &= mask if inside else ~mask
+            rows[stop] = rows[position]
+            stop += inside
+        starts[depth + 2] = stop
+        part[variable] = together
+        remaining[depth] &= ~together
+
+
+@kernel
+def _best_cut(masks: Masks, rows: Indices, start: int, stop: int, part: Masks, scratch: Masks) -> int:
+    """The variable that parts most rows and copies fewest, or -1 when the rows agree on all.
+
+    Leaves the union of the rows' levels in `scratch[0]`.
+    """
+    n_variables = masks.shape[1]
+    union, common, conflicts, coarse = scratch[0], scratch[1], scratch[2], scratch[3]
+    for variable in range(n_variables):
+        union[variable], common[variable] = 0, masks[rows[start], variable]
+        conflicts[variable], coarse[variable] = 0, 0
+    # Each row meets the one half the list away, as a sample of all pairs.
+    half = (stop - start) // 2
+    for position in range(start, stop - half):
+        one, other = masks[rows[position]], masks[rows[position + half]]
+        for variable in range(n_variables):
+            a, b = one[variable], other[variable]
+            union[variable] |= a | b
+            common[variable] &= a & b
+            conflicts[variable] += np.uint64((a & b) == 0)
+            coarse[variable] += np.uint64((a & (a - np.uint64(1))) != 0)
+            coarse[variable] += np.uint64((b & (b - np.uint64(1))) != 0)
+    best, best_score = -1, 0.0
+    for variable in range(n_variables):
+        if part[variable] == 0 and union[variable] != common[variable]:
+            parted = conflicts[variable] + (0.5 if common[variable] == 0 else 0.01)
+            score = parted / (coarse[variable] + 0.5)
+            if score > best_score:
+                best, best_score = variable, score
+    return best

@@ -1,0 +1,88 @@
+"""The statistic: LR = Lf + LL_FV − LL_sat = D_sat − D_car."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from marlr_core.arrays import Seed
+from marlr_core.data.observations import Observations
+from marlr_core.likelihood.bounds import bound_car, narrow_rows
+from marlr_core.likelihood.car import fit_car
+from marlr_core.likelihood.effort import DEFAULT, Effort
+from marlr_core.likelihood.face_value import EmFit, fit_em
+from marlr_core.likelihood.overlap import find_overlap
+from marlr_core.likelihood.saturated import fit_aim
+from marlr_core.networks.network import Network, Structure
+
+_ROUNDING = 1e-10
+
+
+@dataclass(frozen=True, eq=False)
+class LikelihoodRatio:
+    """The statistic and its terms, per case, in nats.
+
+    Attributes:
+        lf: The best log-likelihood of a car mechanism's own parameters.
+        ll_fv: The best face-value log-likelihood, reached by `em_network`.
+        ll_sat: The best log-likelihood under any mechanism, reached by `aim_network`.
+        lr: lf + ll_fv − ll_sat, at most 0.
+        d_car: The model's distance from the data if MAR holds.
+        d_sat: Its distance under the most favourable mechanism.
+        duality_gap: The true Lf is at most this far below `lf`.
+        converged: Whether all three searches met their tolerance.
+        exact: If not, the rows overlapped too much to list: `lr` and `lf` are upper bounds, and
+            `ll_sat` is a lower bound.
+    """
+
+    lr: float
+    lf: float
+    ll_fv: float
+    ll_sat: float
+    d_car: float
+    d_sat: float
+    duality_gap: float
+    converged: bool
+    exact: bool
+    n_cases: float
+    em_network: Network
+    aim_network: Network
+
+
+def compute_ratio(
+    observations: Observations, structure: Structure, *, rng: Seed, effort: Effort = DEFAULT
+) -> LikelihoodRatio:
+    rng = np.random.default_rng(rng)
+    return ratio_from_em(fit_em(observations, structure, rng=rng, effort=effort), rng, effort)
+
+
+def ratio_from_em(em: EmFit, rng: np.random.Generator, effort: Effort = DEFAULT) -> LikelihoodRatio:
+    """The other two terms, given the first."""
+    observations = em.observations
+    masks, overlap = observations.masks, find_overlap(observations.masks)
+    exact = overlap is not None
+    tolerance = min(1e-6, 0.01 / observations.n)
+    if overlap is None:
+        masks, overlap = narrow_rows(em, rng)
+        car = bound_car(observations, masks, overlap, 1e-3)
+    else:
+        car = fit_car(observations.shares, overlap.cell_starts, overlap.rows, tolerance)
+    aim = fit_aim(em, masks, overlap, rng, effort)
+
+    d_sat, d_car = max(aim.divergence, 0.0), car.face_value - em.log_likelihood
+    # The run from EM's fit proves D_car ≥ D_sat. Only within FV*'s own gap is that put to use.
+    if exact and d_car < d_sat <= d_car + car.gap + _ROUNDING:
+        d_car = d_sat
+    return LikelihoodRatio(
+        lr=d_sat - d_car,
+        lf=-observations.entropy - em.log_likelihood - d_car,
+        ll_fv=em.log_likelihood,
+        ll_sat=-observations.entropy - d_sat,
+        d_car=d_car,
+        d_sat=d_sat,
+        duality_gap=car.gap,
+        converged=em.converged and aim.converged and (not exact or car.gap <= 2 * tolerance),
+        exact=exact,
+        n_cases=observations.n,
+        em_network=em.network,
+        aim_network=em.circuit.layout.network(aim.parameters, observations.levels),
+    )

@@ -1,0 +1,71 @@
+"""Numbers as people write them: 1234.5, 1,234.5, 1.234,5 or 1 234,5."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from marlr_core.arrays import Floats
+
+
+def _pattern(decimal: str, grouping: str) -> str:
+    whole = rf"(\d{{1,15}}|[1-9]\d{{0,2}}([{grouping} '’]\d{{3}}){{1,4}})"
+    return rf"^[-+−]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+]?\d{{1,2}})?$"
+
+
+# At most 15 digits before the mark: longer identifiers would collide as floats.
+_WITH_POINT = _pattern(".", ",")
+_WITH_COMMA = _pattern(",", ".")
+_DATE = (
+    r"^(\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}"
+    r"|\d{1,2}[- ]?[A-Za-z]{3,9}[- ]?\d{2,4}|[A-Za-z]{3,9}\.? \d{1,2},? \d{4}|\d{1,2}:\d\d(:\d\d)?)"
+    r"([ T,]+\d{1,2}:\d\d.*)?$"
+)
+_FIGURE = re.compile("|".join([_WITH_POINT, _WITH_COMMA, _DATE]))
+
+
+def is_figure(text: str) -> bool:
+    """Whether this is a number or a date, and so unlikely to be a column's name."""
+    return _FIGURE.match(text) is not None
+
+
+def share_of_dates(texts: pa.Array) -> float:
+    return _count(pc.match_substring_regex(texts, _DATE)) / max(len(texts), 1)
+
+
+def shows_decimal_comma(columns: Iterable[pa.Array]) -> bool | None:
+    """Whether the values that can be read in one way only use a comma. None if there are none."""
+    balance = 0
+    for texts in columns:
+        some = texts[:10_000]
+        balance += _count(pc.match_substring_regex(some, _WITH_COMMA))
+        balance -= _count(pc.match_substring_regex(some, _WITH_POINT))
+    return balance > 0 if balance else None
+
+
+def parse_numbers(texts: pa.Array, *, decimal_comma: bool = False) -> Floats:
+    """Each text's value, or NaN. A text that fits only the other decimal mark is read with that."""
+    values = np.full(len(texts), np.nan)
+    readings = [(_WITH_POINT, ","), (_WITH_COMMA, ".")]
+    for pattern, grouping in readings[::-1] if decimal_comma else readings:
+        places = np.flatnonzero(np.isnan(values))
+        fits = pc.match_substring_regex(texts.take(places), pattern)
+        places = places[fits.to_numpy(zero_copy_only=False)]
+        if len(places):
+            bare = pc.replace_substring_regex(texts.take(places), f"[{grouping} '’]", "")
+            bare = pc.replace_substring(pc.replace_substring(bare, ",", "."), "−", "-")
+            values[places] = pc.cast(bare, pa.float64()).to_numpy() + 0.0  # Turns -0 into 0.
+    return values
+
+
+def format_numbers(values: Floats) -> pa.Array:
+    """The one spelling of each number: 1 for 1.0, 0.5 for .50."""
+    whole = (values == np.round(values)) & (np.abs(values) < 1e15)
+    integers = pa.array(np.where(whole, values, 0).astype(np.int64))
+    return pc.if_else(whole, integers.cast(pa.string()), pa.array(values).cast(pa.string()))
+
+
+def _count(flags: pa.Array) -> int:
+    return int(flags.true_count)

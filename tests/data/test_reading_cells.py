@@ -1,0 +1,87 @@
+"""Which cells are missing, and which are one level."""
+
+import pytest
+
+from marlr_core.data.reading import ReadOptions, parse_table, read_table
+from marlr_core.errors import InputError
+
+
+def table(values, separator=",", **options):
+    lines = [f"id{separator}x", *(f'{row}{separator}"{cell}"' for row, cell in enumerate(values))]
+    return parse_table("\n".join(lines).encode(), "file.csv", ReadOptions(**options))
+
+
+def read(values, **options):
+    series = table(values, **options)["x"].to_series().astype(object)
+    return series.where(series.notna(), None).tolist()
+
+
+def test_default_markers_in_any_case():
+    markers = ["", "?", "NA", "na", "N/A", "#N/A", "NaN", "NULL", "Null", ".", " ? "]
+    assert read([*markers, "None", "unknown"]) == [None] * len(markers) + ["None", "unknown"]
+
+
+def test_added_markers_match_as_levels_do(tmp_path):
+    path = tmp_path / "file.csv"
+    path.write_text("x,y\n-9.0,Unknown\n4,a\n-9,b\n")
+    frame = read_table(path, missing=[-9, "unknown"])
+    assert frame.isna().sum().tolist() == [2, 1]
+    assert str(frame["x"].dtype) == "Int64"
+    assert read_table(path, missing="unknown").isna().sum().tolist() == [0, 1]
+
+
+def test_markers_are_decided_per_column():
+    assert read(["NA", "ZA", "?"], keep_in=(("x", "NA"),)) == ["NA", "ZA", None]
+    assert read(["", "ZA"], keep_in=(("x", ""),)) == ["(blank)", "ZA"]
+    result = table(["1", "2"], missing_in=(("x", "1"),))
+    assert (result["x"].markers, result["id"].markers) == ({"1": 1}, {})
+    with pytest.raises(InputError, match="no column “y”"):
+        table(["1"], keep_in=(("y", "NA"),))
+
+
+def test_spellings_merge_into_the_commonest_and_are_listed():
+    column = table(["yes", "Yes", "Yes ", "YES", "1.0", "1", "no"])["x"]
+    assert column.to_series().tolist() == ["Yes"] * 4 + ["1", "1", "no"]
+    assert column.merged == (("1.0", "1"), ("YES", "Yes"), ("Yes ", "Yes"), ("yes", "Yes"))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["a", "A", "b"],
+        ["AA", "Aa", "aa"],
+        ["t", "f", "t"],
+        ["TRUE", "FALSE", "TRUE"],
+        ["20-29", "30-39", "0-2"],
+        ["01067", "10115", "04109"],
+        ["12345678901234567891", "12345678901234567892"],
+    ],
+)
+def test_codes_stay_as_written(values):
+    assert read(values) == values
+
+
+def test_a_final_full_stop_makes_no_new_level():
+    assert read(["no", "no", "No.", "a.m.", "a.m"]) == ["no", "no", "no", "a.m.", "a.m"]
+
+
+def test_case_can_be_kept():
+    assert read(["Co", "CO", "NA"], keep_case=("x",)) == ["Co", "CO", None]
+
+
+def test_sets_survive_and_follow_the_column_s_spelling():
+    values = ["low", "mid", "{low|mid}", "{ Mid | LOW }", "{low|Low}", "{2.0|high}", "?"]
+    assert read(values) == ["low", "mid", "{low|mid}", "{low|mid}", "low", "{2|high}", None]
+
+
+def test_other_values_settle_an_ambiguous_mark():
+    assert read(["1,234", "2,5"]) == [1.234, 2.5]
+    assert read(["1,234", "2.5"]) == [1234, 2.5]
+    assert read(["1.234", "2,5"], separator=";") == [1234, 2.5]
+
+
+def test_an_unsettled_mark_is_reported_and_can_be_stated():
+    assert "1,234 was read as a thousands mark" in table(["1,234", "7"]).notes[0]
+    assert read(["1,234", "7"]) == [1234, 7]
+    assert read(["1,234", "7"], separator=";") == [1.234, 7]
+    assert read(["1,234", "7"], decimal=",") == [1.234, 7]

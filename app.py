@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-# Group, then each page's file, title and icon. A page's URL is its file's name, with hyphens.
+# Each page's file, URL, title and icon.
 PAGES = {
     "Learn": [
         ("one_coin", "one-coin", "One coin", "toll"),
@@ -21,6 +21,11 @@ PAGES = {
     ],
     "Test": [("analyse", "analyse", "Test your data", "upload_file")],
 }
+
+# Streamlit has no slot in its top bar, and a row of its own would push every page down.
+GLOSSARY_IN_TOP_BAR = """<style>
+div:has(> .st-key-glossary) { position: fixed; top: 0.6rem; right: 3.5rem; z-index: 999991; }
+</style>"""
 
 
 def main() -> None:
@@ -43,7 +48,9 @@ def main() -> None:
     if find_spec("marlr_core.dashboard.glossary"):
         from marlr_core.dashboard.glossary import show_glossary
 
-        show_glossary()
+        st.html(GLOSSARY_IN_TOP_BAR)
+        with st.container(key="glossary", width="content"):
+            show_glossary()
     page.run()
 
 

@@ -13,12 +13,12 @@ import streamlit as st
 Number = TypeVar("Number", int, float)
 Option = TypeVar("Option")
 
-_LARGEST_SEED = 999_999
+LARGEST_SEED = 999_999
 
 
-def show(figure: go.Figure, key: str | None = None, *, alt: str | None = None) -> None:
+def show(figure: go.Figure, key: str | None = None, *, alt: str | None = None, **more: Any) -> None:
     """Draw a figure across its container. `alt` describes it to a screen reader."""
-    st.plotly_chart(figure, key=key, alt=alt, config={"displayModeBar": False})
+    st.plotly_chart(figure, key=key, alt=alt, config={"displayModeBar": False}, **more)
 
 
 def slider(
@@ -64,9 +64,15 @@ def seed_input(*, key: str = "seed") -> int:
     return st.number_input(
         "Seed",
         0,
-        _LARGEST_SEED,
+        LARGEST_SEED,
         0,
         key=key,
         bind="query-params",
         help="The same seed gives the same random numbers.",
     )
+
+
+def lower_to(highest: float, *, key: str) -> None:
+    """Before drawing a widget whose range has shrunk: left alone, it would jump to its default."""
+    if st.session_state.get(key, highest) > highest:
+        st.session_state[key] = highest

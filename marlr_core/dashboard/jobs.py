@@ -76,7 +76,7 @@ class _PoolBackend(ParallelBackendBase):  # type: ignore[misc]
         with self.parallel._lock:  # Held by joblib while a worker submits the next task.
             futures = list(self._futures)
         for future in futures:
-            future.cancel()
+            _POOL.withdraw(future)
 
 
 @contextmanager
@@ -92,7 +92,7 @@ def run_shared(task: Callable[[], Result]) -> Result:
     try:
         result: Result = _wait(future)
     finally:
-        future.cancel()
+        _POOL.withdraw(future)
     return result
 
 
@@ -124,7 +124,12 @@ def cached_tasks(
                     yield result
     finally:
         for future in queued_here:
-            future.cancel()
+            _POOL.withdraw(future)
+
+
+def stop_if_abandoned(stage: str, done: int, total: int) -> None:
+    """The `progress` callback for a long task on the pool: ends it if its visitor has moved on."""
+    _POOL.checkpoint()
 
 
 @contextmanager

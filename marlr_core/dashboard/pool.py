@@ -1,12 +1,13 @@
 """A fixed set of worker threads, shared fairly between visitors, with a memory of results."""
 
 import threading
-import time
 from collections import OrderedDict, deque
 from collections.abc import Callable, Hashable
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass, field
+from time import perf_counter
 from typing import Any
+from weakref import WeakSet
 
 from joblib import parallel_config
 
@@ -25,7 +26,7 @@ class _Queue:
 class FairPool:
     """Runs next a task of the visitor who has had the least time.
 
-    A running task can't be interrupted, so there is one thread more than `cores`, kept for
+    A running task keeps its thread, so there is one thread more than `cores`, kept for
     visitors with nothing running: one visitor's long tasks then never shut the others out.
     """
 
@@ -34,6 +35,8 @@ class FairPool:
         self._remembered = remembered
         self._queues: dict[Hashable, _Queue] = {}
         self._results: OrderedDict[Hashable, Future[Any]] = OrderedDict()
+        self._withdrawn: WeakSet[Future[Any]] = WeakSet()
+        self._current = threading.local()
         self._changed = threading.Condition()
         for _ in range(cores + 1):
             # Daemons, so that Ctrl-C doesn't wait for a task.
@@ -42,7 +45,7 @@ class FairPool:
     def submit(
         self, visitor: Hashable, task: Task, when_done: Callable[[Future[Any]], None] | None = None
     ) -> Future[Any]:
-        """Queue a task. Cancelling its future before it starts drops it."""
+        """Queue a task. `when_done` is called with its future."""
         future: Future[Any] = Future()
         if when_done:
             future.add_done_callback(when_done)
@@ -67,6 +70,16 @@ class FairPool:
                 self._results.popitem(last=False)
             return future, True
 
+    def withdraw(self, future: Future[Any]) -> None:
+        """Drop a task that has not started, or end a running one at its next `checkpoint`."""
+        if not future.cancel() and not future.done():
+            self._withdrawn.add(future)
+
+    def checkpoint(self) -> None:
+        """For a long task to call now and then. Raises `CancelledError` if it was withdrawn."""
+        if self._current.future in self._withdrawn:
+            raise CancelledError
+
     def _next_visitor(self) -> Hashable | None:
         spare_core = sum(queue.running for queue in self._queues.values()) < self.cores
         ready = [
@@ -89,14 +102,16 @@ class FairPool:
             queue = self._queues[visitor]
             future, task = queue.waiting.popleft()
             queue.running += 1
-        started = time.perf_counter()
+        self._current.future = future
+        started = perf_counter()
         if future.set_running_or_notify_cancel():
             try:
                 future.set_result(task())
             except Exception as error:
                 future.set_exception(error)
+        del self._current.future  # An idle thread must not keep a visitor's result alive.
         with self._changed:
-            queue.seconds += time.perf_counter() - started
+            queue.seconds += perf_counter() - started
             queue.running -= 1
             if not queue.running and not queue.waiting:
                 del self._queues[visitor]

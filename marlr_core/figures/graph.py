@@ -45,12 +45,10 @@ def graph_figure(
 
     strokes: dict[tuple[str, str, float], list[list[Point]]] = {}
     for parent, child in edges:
-        colour, dash = (
-            (theme.MISSING, "dot") if child in observation_nodes else (theme.GREY, "solid")
-        )
-        stroke = (
-            (theme.CRITICAL, dash, 3.5) if (parent, child) in highlight else (colour, dash, 1.6)
-        )
+        colour = theme.MISSING if child in observation_nodes else theme.GREY
+        dash = "dot" if child in observation_nodes else "solid"
+        heavy = (parent, child) in highlight
+        stroke = (theme.CRITICAL, dash, 3.5) if heavy else (colour, dash, 1.6)
         strokes.setdefault(stroke, []).append(_path(position[parent], position[child], clearance))
 
     hidden = {"visible": False, "fixedrange": True}

@@ -56,7 +56,7 @@ def styled(figure: go.Figure, height: int = 360) -> go.Figure:
         "automargin": True,
         "gridcolor": translucent(GREY, 0.2),
         "tickfont": font,
-        "title": {"font": font, "standoff": 8},
+        "title": {"font": font, "standoff": 14},
         "zeroline": False,
     }
     defaults = {

@@ -1,0 +1,100 @@
+"""The explore page's histogram, filled in as the results arrive."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from marlr_core.dashboard.controls import show
+from marlr_core.dashboard.explore.reading import accuracy_note, colour_of, reading, single_kappa
+from marlr_core.dashboard.explore.settings import Settings
+from marlr_core.dashboard.jobs import cached_tasks
+from marlr_core.figures.study import TICKS, Runs, study_histogram
+from marlr_core.simulation.scenario import Scenario
+from marlr_core.simulation.study import study_run
+
+Job = tuple[Scenario, int, int]  # With the seed and the data set's number.
+
+_FRAME_SECONDS = 0.4
+_DESCRIPTION = "Histogram of LR over the simulated data sets, and under MCAR"
+_SENTENCE_HEIGHT = 54
+_SIMULATING = "Simulating…"
+_COMPILING = (
+    "Preparing the numerical code. The very first start compiles it, which takes a little while…"
+)
+_kernels_ready = threading.Event()
+
+
+def _run(job: Job) -> dict[str, Any]:
+    row = study_run(*job)
+    _kernels_ready.set()
+    return row
+
+
+def show_histogram(
+    settings: Settings, pinned: Settings | None, *, height: int, on_pick: Callable[[int], None]
+) -> tuple[list[float], list[float]]:
+    """Compute and draw, and return the LR values of the settings and of MCAR.
+
+    `on_pick` is called with the number of a data set whose tick is clicked.
+    """
+    sentence = st.container(key="reading", height=_SENTENCE_HEIGHT, border=False).empty()
+    chart = st.empty()
+    sentence.progress(0.0, _SIMULATING if _kernels_ready.is_set() else _COMPILING)
+
+    current = Runs(settings.label_beside(pinned or settings), [], settings.datasets)
+    mcar = Runs("MCAR", [], settings.datasets)
+    plan = [
+        (settings.scenario, settings.seed, current),
+        (settings.mcar_scenario, settings.seed, mcar),
+    ]
+    kept = None
+    if pinned:
+        kept = Runs(f"Pinned: {pinned.label_beside(settings)}", [], pinned.datasets)
+        plan.append((pinned.scenario, pinned.seed, kept))
+    # Interleaved, so that all the bars grow together.
+    jobs = [
+        ((scenario, seed, index), runs)
+        for index in range(max(runs.planned for *_, runs in plan))
+        for scenario, seed, runs in plan
+        if index < runs.planned
+    ]
+
+    def figure(kappa: float | None) -> go.Figure:
+        beside = None if settings.is_mcar else mcar
+        return study_histogram(
+            current, colour_of(settings), mcar=beside, pinned=kept, kappa=kappa, height=height
+        )
+
+    rows = {}
+    drawn_at = time.monotonic()
+    with closing(cached_tasks(_run, [job for job, _ in jobs])) as results:
+        for done, ((job, runs), row) in enumerate(zip(jobs, results, strict=True), start=1):
+            rows[job] = row
+            runs.values.append(row["lr"])
+            if done < len(jobs) and time.monotonic() - drawn_at > _FRAME_SECONDS:
+                sentence.progress(done / len(jobs), _SIMULATING)
+                with chart:
+                    show(figure(None), f"histogram-{done}", alt=_DESCRIPTION)
+                drawn_at = time.monotonic()
+
+    def pick() -> None:
+        for point in st.session_state.histogram.selection.points[:1]:
+            if point["curve_number"] == TICKS:
+                on_pick(point["point_index"])
+
+    sentence.markdown(reading(settings, current.values, mcar.values))
+    with chart:
+        final = figure(single_kappa(mcar.values))
+        show(final, "histogram", alt=_DESCRIPTION, on_select=pick, selection_mode="points")
+    bounded = sum(not row["exact"] for row in rows.values())
+    unconverged = sum(not row["converged"] for row in rows.values())
+    st.caption(
+        accuracy_note(len(rows), bounded, unconverged)
+        or "Each tick under the bars is one data set. Click it to look inside."
+    )
+    return current.values, mcar.values

@@ -1,0 +1,98 @@
+"""What the explore page's histogram shows, in words."""
+
+from collections.abc import Sequence
+from math import comb
+
+import numpy as np
+
+from marlr_core.dashboard.explore.settings import Settings
+from marlr_core.dashboard.text import coloured
+from marlr_core.figures import theme
+
+ALPHA = 0.05
+# LR is computed no more finely than this, so nearer values are ties.
+_RESOLUTION = 1e-6
+
+
+def colour_of(settings: Settings) -> str:
+    if settings.is_mcar:
+        return theme.MCAR
+    return theme.MAR if settings.mechanism == "MAR" else theme.MNAR
+
+
+def single_kappa(mcar: Sequence[float]) -> float:
+    """The paper's critical value: a new MCAR data set falls below it at most 5% of the time."""
+    return sorted(mcar)[_kappa_rank(len(mcar)) - 1]
+
+
+def count_below(values: Sequence[float], kappa: float) -> int:
+    return sum(value < kappa - _RESOLUTION for value in values)
+
+
+def chance_of_as_many(below: int, runs: int) -> float:
+    """How often `below` or more of `runs` MCAR values fall under the κ of `runs` other ones.
+
+    That is, how often fewer than κ's rank of the others are among the lowest of both together.
+    """
+    rank = _kappa_rank(runs)
+    lowest = below + rank - 1
+    ways = sum(
+        comb(runs, others) * comb(runs, lowest - others) for others in range(min(rank, lowest + 1))
+    )
+    return ways / comb(2 * runs, lowest)
+
+
+def reading(settings: Settings, values: Sequence[float], mcar: Sequence[float]) -> str:
+    """One finding in bold and what it means, in Markdown."""
+    if np.abs([*values, *mcar]).max() < _RESOLUTION:
+        return (
+            "**LR is 0 for every data set.** Here the network can fit whatever is recorded, so "
+            "MAR can't be tested."
+        )
+    if settings.is_mcar:
+        return (
+            f"**Values go missing by pure chance, and LR still lies around {_number(values)}.** "
+            "Only a value left of the line κ, which cuts off about 5% of these, counts against MAR."
+        )
+    below = count_below(values, single_kappa(mcar))
+    these = coloured(f"{below} of {len(values)} data sets", colour_of(settings))
+    finding = f"**{these} fall left of the line κ**, where pure chance (MCAR) puts about 5%."
+    clearly_more = chance_of_as_many(below, len(values)) < ALPHA
+    if settings.mechanism == "MAR":
+        meaning = (
+            "The data are MAR, so those are false alarms: one κ does not suit every mechanism."
+            if clearly_more
+            else "These data are MAR, and they raise no more alarms than chance explains."
+        )
+    else:
+        meaning = (
+            "For those, LR gives away that values are not missing at random."
+            if clearly_more
+            else "The data are not MAR, but this κ does not tell them from chance."
+        )
+    return f"{finding} {meaning}"
+
+
+def accuracy_note(total: int, bounded: int, unconverged: int) -> str:
+    """What to know about values that are only bounds or not converged. Empty if there are none."""
+
+    def some(count: int) -> str:
+        return "this data set" if total == 1 else f"{count} of the {total} data sets"
+
+    notes = []
+    if bounded:
+        notes.append(
+            f"For {some(bounded)} too much is missing to compute LR exactly. The value shown is "
+            "an upper bound: the true LR may be lower."
+        )
+    if unconverged:
+        notes.append(f"For {some(unconverged)} a fit stopped before it had converged.")
+    return " ".join(notes)
+
+
+def _kappa_rank(runs: int) -> int:
+    return int(ALPHA * (runs + 1))
+
+
+def _number(values: Sequence[float]) -> str:
+    return f"{np.median(values):.4f}".replace("-", "−")

@@ -1,0 +1,113 @@
+"""What a visitor can ask the explore page to simulate, and the limits on it."""
+
+from dataclasses import astuple, dataclass, fields
+from math import ceil
+from typing import Self
+
+from marlr_core.dashboard.controls import LARGEST_SEED
+from marlr_core.networks.bundled import BUNDLED
+from marlr_core.simulation.scenario import Scenario, largest_sigma
+
+MECHANISMS = ("MCAR", "MAR", "Not MAR")
+DATASETS = (20, 50, 100, 200, 500)
+MAX_MIXTURES = 20
+MAX_PARENTS = 4
+SIGMA_STEP = 0.001
+SMALLEST_MU = 0.01
+
+_CASES = (100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000)
+# Nearly every case of these is a row of its own, so that work grows quickly with N and μ.
+_LARGE_NETWORKS = ("alarm", "child", "sachs")
+
+
+def case_options(network: str) -> tuple[int, ...]:
+    return tuple(n for n in _CASES if n <= 5000 or network not in _LARGE_NETWORKS)
+
+
+def highest_mu(network: str) -> float:
+    return 0.3 if network in _LARGE_NETWORKS else 0.5
+
+
+def highest_sigma(mu: float) -> float:
+    """The last step of the slider below the variance that no Beta distribution reaches."""
+    steps = ceil(round(largest_sigma(mu) / SIGMA_STEP, 6)) - 1
+    return round(steps * SIGMA_STEP, 3)
+
+
+@dataclass(frozen=True)
+class Settings:
+    network: str
+    mechanism: str
+    sigma: float
+    mu: float
+    mixtures: int
+    n: int
+    datasets: int
+    max_parents: int
+    seed: int
+
+    @property
+    def is_mcar(self) -> bool:
+        return self.mechanism == "MCAR" or self.sigma == 0
+
+    @property
+    def mcar_scenario(self) -> Scenario:
+        """The reference. It leaves out what MCAR ignores, so those sliders don't recompute it."""
+        return Scenario(self.network, self.n, self.mu, sigma=0.0)
+
+    @property
+    def scenario(self) -> Scenario:
+        if self.is_mcar:
+            return self.mcar_scenario
+        return Scenario(
+            self.network,
+            self.n,
+            self.mu,
+            self.sigma,
+            self.mixtures,
+            self.max_parents,
+            "mar" if self.mechanism == "MAR" else "paper",
+        )
+
+    @property
+    def label(self) -> str:
+        return "MCAR" if self.is_mcar else f"{self.mechanism}, σ = {self.sigma:g}"
+
+    def label_beside(self, other: Self) -> str:
+        """`label`, and whatever else tells these settings from the other's."""
+        parts = {
+            "network": self.network.capitalize(),
+            "mu": f"μ = {self.mu:g}",
+            "mixtures": f"l = {self.mixtures}",
+            "n": f"N = {self.n:,}",
+            "datasets": f"{self.datasets} data sets",
+            "max_parents": f"{self.max_parents} extra parents",
+            "seed": f"seed {self.seed}",
+        }
+        differing = [parts[name] for name in parts if getattr(self, name) != getattr(other, name)]
+        return ", ".join([self.label, *differing])
+
+    def to_text(self) -> str:
+        return "_".join(map(str, astuple(self)))
+
+    @classmethod
+    def from_text(cls, text: str) -> Self | None:
+        """Read `to_text` back from a link. None unless the page's controls could give it."""
+        try:
+            parts = zip(fields(cls), text.split("_"), strict=True)
+            settings = cls(*(field.type(part) for field, part in parts))  # type: ignore[operator]
+        except ValueError:
+            return None
+        within_limits = (
+            settings.network in BUNDLED
+            and settings.mechanism in MECHANISMS
+            and SMALLEST_MU <= settings.mu <= highest_mu(settings.network)
+            and 0 <= settings.sigma <= highest_sigma(settings.mu)
+            and settings.sigma == round(settings.sigma, 3)
+            and 1 <= settings.mixtures <= MAX_MIXTURES
+            and settings.n in case_options(settings.network)
+            and settings.datasets in DATASETS
+            and 0 <= settings.max_parents <= MAX_PARENTS
+            and 0 <= settings.seed <= LARGEST_SEED
+        )
+        return settings if within_limits else None

@@ -1,0 +1,97 @@
+import threading
+from concurrent.futures import CancelledError
+
+import pytest
+
+from marlr_core.dashboard import pool as pool_module
+from marlr_core.dashboard.pool import FairPool
+
+PATIENCE = 30
+
+
+class Gate:
+    """A task that runs until it is released."""
+
+    def __init__(self):
+        self.entered, self.released = threading.Event(), threading.Event()
+
+    def __call__(self):
+        self.entered.set()
+        assert self.released.wait(PATIENCE)
+
+
+def occupy(pool, visitor):
+    gate = Gate()
+    pool.submit(visitor, gate)
+    assert gate.entered.wait(PATIENCE)
+    return gate
+
+
+def test_one_visitor_gets_every_core_but_cannot_shut_out_another():
+    pool = FairPool(cores=2, remembered=10)
+    gates = [occupy(pool, "heavy"), occupy(pool, "heavy")]
+    third = pool.submit("heavy", lambda: "third")
+    assert pool.submit("light", lambda: "light").result(PATIENCE) == "light"
+    assert not third.running() and not third.done()
+    for gate in gates:
+        gate.released.set()
+    assert third.result(PATIENCE) == "third"
+
+
+def test_visitors_share_time_not_turns(monkeypatch):
+    clock, order = [0.0], []
+    monkeypatch.setattr(pool_module, "perf_counter", lambda: clock[0])
+
+    def task(name, seconds):
+        def run():
+            order.append(name)
+            clock[0] += seconds
+
+        return run
+
+    pool = FairPool(cores=1, remembered=10)
+    kept, freed = occupy(pool, "one"), occupy(pool, "other")
+    futures = [pool.submit("slow", task("s", 3)) for _ in range(3)]
+    futures += [pool.submit("quick", task("q", 1)) for _ in range(6)]
+    assert not order  # Every thread is taken, however many visitors there are.
+    freed.released.set()
+    for future in futures:
+        future.result(PATIENCE)
+    kept.released.set()
+    assert "".join(order) == "sqqqsqqqs"
+
+
+def test_a_known_task_runs_once_until_it_is_forgotten():
+    pool, calls = FairPool(cores=1, remembered=2), []
+    for visitor, key in enumerate("abacab"):
+        future, _ = pool.submit_once(visitor, lambda key=key: calls.append(key), key)
+        future.result(PATIENCE)
+    assert "".join(calls) == "abcb"
+
+
+def test_a_failure_is_passed_on_and_not_remembered():
+    pool = FairPool(cores=1, remembered=2)
+    with pytest.raises(ZeroDivisionError):
+        pool.submit_once("one", lambda: 1 / 0, "key")[0].result(PATIENCE)
+    assert pool.submit_once("one", lambda: 5, "key")[0].result(PATIENCE) == 5
+
+
+def test_withdrawn_tasks_stop_or_never_start():
+    pool, gate, calls = FairPool(cores=1, remembered=2), Gate(), []
+
+    def long_task():
+        pool.checkpoint()
+        gate()
+        pool.checkpoint()
+        calls.append("finished")
+
+    running = pool.submit("one", long_task)
+    assert gate.entered.wait(PATIENCE)
+    waiting = pool.submit("one", lambda: calls.append("started"))
+    pool.withdraw(waiting)
+    pool.withdraw(running)
+    gate.released.set()
+    with pytest.raises(CancelledError):
+        running.result(PATIENCE)
+    pool.submit("one", lambda: calls.append("next")).result(PATIENCE)
+    assert calls == ["next"]

@@ -1,22 +1,33 @@
 """Reads the command line and hands it to one of the commands."""
 
+import os
 import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
+from importlib.metadata import version
 
-from marlr_core.cli import testing
+from marlr_core.cli import serve, simulate, study, testing
 from marlr_core.errors import InputError
 
 _COMMANDS = {
     "test": (testing, "test a data file for missing at random"),
+    "simulate": (simulate, "write one simulated incomplete data set as CSV"),
+    "study": (study, "write LR and its terms for many simulated data sets as CSV"),
 }
 
 
 def build_parser() -> ArgumentParser:
-    parser = ArgumentParser(prog="marlr")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    parser = ArgumentParser(
+        prog="marlr",
+        description="Test missing at random against a Bayesian network model. "
+        "With no command, open the dashboard.",
+    )
+    parser.add_argument("--version", action="version", version=f"marlr {version('marlr')}")
+    serve.add_arguments(parser)
+    parser.set_defaults(run=serve.run)
+    commands = parser.add_subparsers(title="commands", metavar="[COMMAND]", prog="marlr")
     for name, (module, summary) in _COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        command = commands.add_parser(name, help=summary, description=f"marlr {name}: {summary}.")
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     return parser
@@ -32,4 +43,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python must not flush to it again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     return 0

@@ -23,11 +23,12 @@ warnings.filterwarnings("ignore", r"\d+ tasks (have been|which were)", UserWarni
 
 
 def run_tasks(
-    function: Callable[[Item], Result], items: Iterable[Item]
+    function: Callable[[Item], Result], items: Iterable[Item], *, ordered: bool = True
 ) -> Generator[Result, None, None]:
-    """Yield `function(item)` in order. `joblib.parallel_config` chooses where they run."""
+    """Yield each `function(item)`. `joblib.parallel_config` chooses where they run."""
     _, configured_jobs = get_active_backend()
-    parallel = Parallel(n_jobs=configured_jobs or -1, prefer="threads", return_as="generator")
+    return_as = "generator" if ordered else "generator_unordered"
+    parallel = Parallel(n_jobs=configured_jobs or -1, prefer="threads", return_as=return_as)
     with closing(parallel(delayed(function)(item) for item in items)) as results:
         yield from results
 

@@ -26,14 +26,14 @@ def encode(
     levels are those in `levels`, or else those that some case shows. `order` sorts the columns.
     """
     names = variable_names(frame, counts)
-    weights = None if counts is None else _case_counts(frame[counts])
+    weights = None if counts is None else case_counts(frame[counts])
     if weights is not None and not weights.all():
         frame, weights = frame[weights > 0], weights[weights > 0]
     if len(frame) == 0:
         raise InputError("The table has no cases.")
     cells = {str(label): column for label, column in frame.items()}
     names = tuple(order or names)
-    coded = [_code_column(name, cells[name], (levels or {}).get(name)) for name in names]
+    coded = [code_column(name, cells[name], (levels or {}).get(name)) for name in names]
     column_levels, columns, sets = zip(*coded, strict=True)
     return group_cases(names, column_levels, columns, sets, weights)
 
@@ -56,7 +56,7 @@ def variable_names(frame: pd.DataFrame, counts: Hashable | None = None) -> tuple
     return names
 
 
-def _case_counts(column: pd.Series) -> Floats:
+def case_counts(column: pd.Series) -> Floats:
     numbers = pd.to_numeric(column.astype(object), errors="coerce")
     counts = numbers.to_numpy(dtype=np.float64, na_value=np.nan)
     bad = ~(np.isfinite(counts) & (counts >= 0))
@@ -69,7 +69,7 @@ def _case_counts(column: pd.Series) -> Floats:
     return counts
 
 
-def _code_column(
+def code_column(
     name: str, column: pd.Series, stated: Sequence[str] | None
 ) -> tuple[tuple[str, ...], Ints, Masks]:
     """The levels, each case's position among the distinct cells, and those cells as sets."""

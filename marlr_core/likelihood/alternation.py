@@ -18,6 +18,7 @@ from marlr_core.likelihood.circuit import SCALE, Circuit, backward, forward
 # No parameter gets to 0, from where it could never move.
 _FLOOR = 1e-14
 _WINDOW = 5
+_CLEARLY = 150
 _MAX_ITERATIONS = 3000
 
 
@@ -47,23 +48,30 @@ class Problem:
         """Roughly the operations in one iteration."""
         return self.circuit.n_inputs + self.circuit.roots.size + len(self.cells)
 
-    def descend(self, start: Floats, tolerance: float, rival: float = math.inf) -> Descent:
+    def descend(
+        self,
+        start: Floats,
+        tolerance: float,
+        rival: float = math.inf,
+        max_iterations: int = _MAX_ITERATIONS,
+    ) -> Descent:
         """Iterate until a few steps gain less than `tolerance`, or can't catch up with `rival`."""
         circuit, best = self.circuit, start.copy()
         divergence, iterations = _descend(
             circuit.steps, circuit.inputs, circuit.roots, circuit.layout.row_starts,
             self.shares, self.n_cells, self.row_starts, self.cells, self.whole_sets,
-            circuit.new_values(start), best, tolerance, rival,
+            circuit.new_values(start), best, tolerance, rival, max_iterations,
         )  # fmt: skip
-        return Descent(divergence, best, iterations < _MAX_ITERATIONS)
+        return Descent(divergence, best, iterations < max_iterations)
 
     def best_descent(self, starts: Iterable[Floats], tolerance: float) -> Descent:
         best = Descent(math.inf, np.empty(0), False)
         for start in starts:
-            # No divergence is below 0, so one this close to it needs no restart.
-            if best.divergence < 10 * tolerance:
+            # A restart is followed only while it may yet do clearly better.
+            rival = best.divergence - _CLEARLY * tolerance
+            if rival < 0:
                 break
-            descent = self.descend(start, tolerance, best.divergence)
+            descent = self.descend(start, tolerance, rival)
             if descent.divergence < best.divergence:
                 best = descent
         return best
@@ -84,6 +92,7 @@ def _descend(
     best: Floats,
     tolerance: float,
     rival: float,
+    max_iterations: int,
 ) -> tuple[float, int]:
     """Leaves the best parameters in `best`, and returns their divergence and the iterations."""
     scaled, weights = np.empty(len(roots)), np.empty(len(roots))
@@ -93,7 +102,7 @@ def _descend(
     for parameter in range(len(best)):
         previous[parameter] = best[parameter]
     lowest, last, run = np.inf, np.inf, 0
-    for iteration in range(_MAX_ITERATIONS):
+    for iteration in range(max_iterations):
         forward(steps, inputs, roots, values, scaled)
         divergence = _complete(
             shares, row_starts, cells, whole_sets, scaled, completion, filled, weights, iteration
@@ -107,7 +116,7 @@ def _descend(
             gain = history[slot] - lowest
             if gain < tolerance and divergence - lowest < tolerance:
                 return lowest, iteration
-            if lowest - 10 * gain > rival and divergence <= last:
+            if lowest - 6 * gain > rival and divergence <= last:
                 return lowest, iteration
         history[slot] = lowest
         # Nesterov's momentum, dropped whenever it overshoots.
@@ -115,7 +124,7 @@ def _descend(
         last = divergence
         backward(steps, inputs, roots, values, weights, flows)
         _refit(table_rows, flows, previous, values, max(run - 1.0, 0.0) / (run + 2.0))
-    return lowest, _MAX_ITERATIONS
+    return lowest, max_iterations
 
 
 @kernel

@@ -37,5 +37,6 @@ SINGLE_RANDOM_START = Effort(informed=False)
 
 def tolerance_for(problem: Problem, n_cases: float) -> float:
     """A gain per case that is far below the sampling noise of LR, and tighter where that's cheap."""
-    noise = float(problem.circuit.layout.offsets[-1]) / n_cases
-    return max(1e-12, min(1.5e-5 * noise, 2e-7 * (problem.size / _ASIA_SIZE) ** 2, 2e-6))
+    sparsity = min(len(problem.shares) / n_cases, 1.0)
+    affordable = 2e-7 * (problem.size / _ASIA_SIZE) ** 2
+    return max(1e-12, min(3e-6 * sparsity + 1e-5 * sparsity**2, affordable))

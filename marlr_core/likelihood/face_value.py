@@ -37,8 +37,14 @@ class EmFit:
 
 
 def fit_em(
-    observations: Observations, structure: Structure, *, rng: Seed, effort: Effort = DEFAULT
+    observations: Observations,
+    structure: Structure,
+    *,
+    rng: Seed,
+    effort: Effort = DEFAULT,
+    start: Network | None = None,
 ) -> EmFit:
+    """The best of several EM runs, or the one run from `start`, a network of this structure."""
     layout = layout_of(structure, observations.cardinalities)
     circuit = compile_sets(layout, observations.masks)
     n_rows = len(observations.counts)
@@ -48,7 +54,10 @@ def fit_em(
     starts = effort.starts(
         problem, layout.uniform(), np.random.default_rng(rng), _HIDDEN_RESTARTS * hidden
     )
-    best = problem.best_descent(starts, tolerance_for(problem, observations.n))
+    best = problem.best_descent(
+        starts if start is None else [layout.loosened(layout.flatten(start), 0.001)],
+        tolerance_for(problem, observations.n),
+    )
     # With no overlap the divergence is Σ m_j log(m_j / P(U_j)).
     log_likelihood = -observations.entropy - best.divergence
     return EmFit(observations, circuit, best.parameters, log_likelihood, best.converged)

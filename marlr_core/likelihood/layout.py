@@ -50,6 +50,10 @@ class Layout:
     def uniform(self) -> Floats:
         return self.normalised(np.ones(self.offsets[-1]))
 
+    def loosened(self, parameters: Floats, share: float) -> Floats:
+        """`parameters` moved a `share` of the way to uniform, and so away from 0."""
+        return (1 - share) * parameters + share * self.uniform()
+
     def random(self, rng: np.random.Generator) -> Floats:
         """Each distribution drawn uniformly from its simplex."""
         return self.normalised(rng.standard_exponential(self.offsets[-1]))

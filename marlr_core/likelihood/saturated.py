@@ -9,6 +9,8 @@ from marlr_core.likelihood.effort import Effort, tolerance_for
 from marlr_core.likelihood.face_value import EmFit
 from marlr_core.likelihood.overlap import Overlap
 
+_LOOSEN = 0.05
+
 
 def fit_aim(
     em: EmFit, masks: Masks, overlap: Overlap, rng: np.random.Generator, effort: Effort
@@ -22,10 +24,9 @@ def fit_aim(
     )
     tolerance = tolerance_for(problem, em.observations.n)
     # Most of AI&M's seeming local optima are parameters that EM left too near 0 to grow back.
-    loosened = 0.75 * em.parameters + 0.25 * layout.uniform()
+    loosened = layout.loosened(em.parameters, _LOOSEN)
     best = problem.best_descent(effort.starts(problem, loosened, rng), tolerance)
-    if effort.informed:
-        # A run from EM's own fit and completion starts at or below D_car, which makes LR ≤ 0.
-        from_em = problem.descend(em.parameters, tolerance, best.divergence)
-        best = min(best, from_em, key=lambda descent: descent.divergence)
+    # A run from EM's own fit and completion starts at or below D_car, which makes LR ≤ 0.
+    if problem.descend(em.parameters, tolerance, max_iterations=1).divergence < best.divergence:
+        return problem.descend(em.parameters, tolerance)
     return best

@@ -1,0 +1,54 @@
+"""Which single extra edge the data want most, judged on EM's expected counts."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from marlr_core.arrays import Floats, Ints
+from marlr_core.networks.network import Structure
+from marlr_core.significance.contingency import Cases
+
+_MAX_TABLE = 500_000
+
+
+@dataclass(frozen=True, eq=False)
+class EdgeScan:
+    """The model makes each variable independent of its `candidates`, given its parents."""
+
+    structure: Structure
+    candidates: tuple[Ints, ...]
+
+    @classmethod
+    def of(cls, structure: Structure, cardinalities: tuple[int, ...]) -> Self:
+        ancestors: dict[int, set[int]] = {}
+        for child in structure.order:
+            ancestors[child] = {child}.union(*(ancestors[p] for p in structure.parents[child]))
+        candidates = []
+        for child, parents in enumerate(structure.parents):
+            table = math.prod(cardinalities[member] for member in (*parents, child))
+            others = [
+                other
+                for other, size in enumerate(cardinalities)
+                if other not in parents
+                and child not in ancestors[other]
+                and min(size, cardinalities[child]) > 1
+                and table * size <= _MAX_TABLE
+                # With the same parents, the edge's two directions are one test.
+                and not (other > child and set(structure.parents[other]) == set(parents))
+            ]
+            candidates.append(np.array(others, dtype=np.int64))
+        return cls(structure, tuple(candidates))
+
+    @property
+    def edges(self) -> list[tuple[int, int]]:
+        """The (parent, child) pairs, in the order of `measure`."""
+        return [(int(o), child) for child, others in enumerate(self.candidates) for o in others]
+
+    def measure(self, cases: Cases) -> Floats:
+        """G² for each edge."""
+        families = enumerate(zip(self.structure.parents, self.candidates, strict=True))
+        return np.concatenate(
+            [cases.dependence(child, parents, others)[0] for child, (parents, others) in families]
+        )

@@ -7,7 +7,7 @@ import pytest
 from marlr_core.errors import InputError
 from marlr_core.networks.bundled import BUNDLED, credit, load_bundled, random_network
 from marlr_core.networks.files import read_network
-from marlr_core.networks.pgmpy_bridge import from_pgmpy
+from marlr_core.networks.pgmpy_bridge import from_pgmpy, network_from_pgmpy
 
 
 @pytest.mark.parametrize("name", ["asia", "alarm", "cancer", "survey", "sachs", "child"])
@@ -36,6 +36,19 @@ def test_a_network_comes_back_from_pgmpy():
     structure, levels = from_pgmpy(network.to_pgmpy())
     assert set(structure.edges) == set(network.structure.edges)
     assert levels == dict(zip(network.names, network.levels, strict=True))
+    returned = network_from_pgmpy(network.to_pgmpy())
+    assert (returned.structure, returned.levels) == (network.structure, network.levels)
+    for table, expected in zip(returned.tables, network.tables, strict=True):
+        np.testing.assert_allclose(table, expected)
+
+
+def test_what_is_no_network_is_refused():
+    from pgmpy.base import DAG
+
+    with pytest.raises(InputError, match="int is not a model"):
+        from_pgmpy(3)
+    with pytest.raises(InputError, match="no tables"):
+        network_from_pgmpy(DAG([("a", "b")]))
 
 
 def test_a_bare_graph_and_numbered_states_give_no_levels():

@@ -1,0 +1,1 @@
+"""The steps of the teaching pages, one module a lesson."""

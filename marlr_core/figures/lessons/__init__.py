@@ -1,0 +1,1 @@
+"""The pictures of the teaching pages, one module a lesson."""

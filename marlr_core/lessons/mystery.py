@@ -1,0 +1,130 @@
+"""Seeded tables of three coins, with holes in coin B made by a mechanism to be guessed."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+import pandas as pd
+
+from marlr_core.arrays import Floats
+from marlr_core.lessons.two_coins import Mechanism
+
+ROWS = 1000
+
+
+class Kind(Enum):
+    RANDOM = auto()
+    BY_NEIGHBOUR = auto()
+    BY_BOTH = auto()
+    BY_ITSELF = auto()
+    BY_NEIGHBOUR_NO_MODEL = auto()
+    BY_ITSELF_NO_MODEL = auto()
+
+
+@dataclass(frozen=True)
+class Mystery:
+    """One puzzle. B may copy its `neighbour`, A or C; the third coin is only a distraction."""
+
+    number: int
+    kind: Kind
+    neighbour: str
+    rarely: float
+    often: float
+
+    @property
+    def independent(self) -> bool:
+        """Whether the coins are independent. If so the student is told, and else told nothing."""
+        return self.kind not in (Kind.BY_NEIGHBOUR_NO_MODEL, Kind.BY_ITSELF_NO_MODEL)
+
+    @property
+    def model(self) -> str:
+        return "independent" if self.independent else "saturated"
+
+    @property
+    def briefing(self) -> str:
+        if self.independent:
+            return "The three coins are known to be independent, but may be bent."
+        return "Nothing is known about how the three coins are related."
+
+    @property
+    def mechanism(self) -> Mechanism:
+        if self.kind is Kind.RANDOM:
+            return Mechanism.MCAR
+        by_neighbour = self.kind in (Kind.BY_NEIGHBOUR, Kind.BY_NEIGHBOUR_NO_MODEL)
+        return Mechanism.MAR if by_neighbour else Mechanism.MNAR
+
+    @property
+    def joint(self) -> Floats:
+        """P(neighbour, B), heads first."""
+        agree = 0.5 if self.independent else 0.8
+        return np.array([[agree, 1 - agree], [1 - agree, agree]]) / 2
+
+    @property
+    def hiding(self) -> Floats:
+        """The chance that B is hidden, by [neighbour, B], heads first."""
+        rarely, often = self.rarely, self.often
+        if self.kind is Kind.RANDOM:
+            return np.full((2, 2), (rarely + often) / 2)
+        if self.kind is Kind.BY_BOTH:
+            return np.array([[often, rarely], [rarely, rarely]])
+        by_neighbour = np.array([[often, often], [rarely, rarely]])
+        return by_neighbour if self.mechanism is Mechanism.MAR else by_neighbour.T
+
+    @property
+    def truth(self) -> str:
+        if self.kind is Kind.RANDOM:
+            return f"B was hidden with chance {self.hiding[0, 0]:.3g}, whatever any coin showed."
+        if self.kind is Kind.BY_BOTH:
+            cause = f"{self.neighbour} and B both"
+        else:
+            cause = self.neighbour if self.mechanism is Mechanism.MAR else "B itself"
+        link = "" if self.independent else f" Also, B tended to copy {self.neighbour}."
+        return (
+            f"B was hidden with chance {self.often:g} when {cause} showed heads, and"
+            f" {self.rarely:g} otherwise.{link}"
+        )
+
+    def tables(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The tosses as recorded, and as they really fell."""
+        rng = np.random.default_rng([self.number, 1])
+        near, second = np.divmod(rng.choice(4, ROWS, p=self.joint.ravel()), 2)
+        far = rng.integers(2, size=ROWS)
+        hidden = rng.random(ROWS) < self.hiding[near, second]
+        first, third = (near, far) if self.neighbour == "A" else (far, near)
+        faces = np.array(["H", "T"])
+        full = pd.DataFrame({"A": faces[first], "B": faces[second], "C": faces[third]})
+        return full.assign(B=full["B"].mask(hidden)), full
+
+
+def draw_mystery(number: int) -> Mystery:
+    """Puzzles 1 to 6 hold each kind once in a shuffled order, as do 7 to 12, and so on."""
+    block, place = divmod(number - 1, len(Kind))
+    order = np.random.default_rng([block, 0]).permutation(len(Kind))
+    rng = np.random.default_rng([number, 2])
+    return Mystery(
+        number,
+        list(Kind)[order[place]],
+        neighbour=str(rng.choice(["A", "C"])),
+        rarely=float(rng.choice([0.05, 0.1, 0.15])),
+        often=float(rng.choice([0.6, 0.65, 0.7, 0.75])),
+    )
+
+
+def clues(recorded: pd.DataFrame) -> pd.DataFrame:
+    """For each face of A and of C: the share of B hidden, and of heads among the B's seen."""
+    groups = {
+        f"{coin} = {face}": recorded["B"][recorded[coin] == face] for coin in "AC" for face in "HT"
+    }
+    return pd.DataFrame(
+        {
+            "hidden": {name: b.isna().mean() for name, b in groups.items()},
+            "heads": {name: (b.dropna() == "H").mean() for name, b in groups.items()},
+        }
+    )
+
+
+def uncovered_rates(mystery: Mystery) -> "pd.Series[float]":
+    """The share of B hidden for each true face of B and of its neighbour."""
+    recorded, full = mystery.tables()
+    states = f"{mystery.neighbour} = " + full[mystery.neighbour] + ", B = " + full["B"]
+    return recorded["B"].isna().groupby(states).mean().astype(float)

@@ -1,0 +1,107 @@
+from dataclasses import replace
+from io import BytesIO
+from zipfile import ZipFile
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from marlr_core.data.reading import read_table
+from marlr_core.lessons import testable
+from marlr_core.lessons.exercises import exercise_archive, exercise_numbers
+from marlr_core.lessons.mystery import Kind, clues, draw_mystery, uncovered_rates
+from marlr_core.lessons.mystery_checks import Checks, review, run_checks
+from marlr_core.lessons.two_coins import Mechanism, observe
+
+QUIET = Checks("not-rejected", mcar_pvalue=0.5, mar_pvalue=0.5, model_pvalue=0.5)
+
+
+def of_kind(kind):
+    return replace(draw_mystery(1), kind=kind)
+
+
+def test_every_set_has_each_kind_once_and_the_order_varies():
+    sets = {tuple(draw_mystery(n).kind for n in exercise_numbers(s)) for s in range(1, 9)}
+    assert len(sets) > 1
+    assert all(set(kinds) == set(Kind) for kinds in sets)
+
+
+@pytest.mark.parametrize("number", exercise_numbers(1))
+def test_a_table_follows_the_mechanism_that_its_label_names(number):
+    mystery = draw_mystery(number)
+    hiding = mystery.hiding
+    assert (mystery.mechanism is Mechanism.MCAR) == (np.ptp(hiding) == 0)
+    assert (mystery.mechanism is Mechanism.MNAR) == np.ptp(hiding, axis=1).any()
+    assert mystery.independent == (np.linalg.matrix_rank(mystery.joint) == 1)
+    standard_error = np.sqrt(hiding * (1 - hiding) / (1000 * mystery.joint)).ravel()
+    assert (abs(uncovered_rates(mystery) - hiding.ravel()) < 4 * standard_error).all()
+    recorded, full = mystery.tables()
+    assert recorded.fillna(full).equals(full)
+
+
+@pytest.mark.parametrize("kind", Kind)
+def test_the_review_expects_of_each_check_what_endless_rows_would_show(kind):
+    mystery = of_kind(kind)
+    table = observe(mystery.joint, 1 - mystery.hiding)
+    mcar_check, mar_test = review(mystery, QUIET)
+    assert ("missed" in mcar_check) == (not np.isclose(*table[:, 2]))
+    assert ("missed" in mar_test) == (mystery.independent and testable.ratio(table).lr < -1e-9)
+
+
+def test_a_coin_that_hides_its_own_heads_passes_for_a_bent_coin_with_mcar_holes():
+    mystery = of_kind(Kind.BY_ITSELF)
+    table = observe(mystery.joint, 1 - mystery.hiding)
+    seen = table[:, :2].sum()
+    bent = np.outer([0.5, 0.5], table[:, :2].sum(axis=0) / seen)
+    assert observe(bent, seen) == pytest.approx(table)
+
+
+@pytest.mark.parametrize(
+    ("kind", "found", "words"),
+    [
+        (Kind.RANDOM, {"mcar_pvalue": 0.05}, "false alarm"),
+        (Kind.BY_ITSELF, {"mcar_pvalue": 0.01}, "false alarm"),
+        (Kind.BY_NEIGHBOUR, {"mcar_pvalue": 0.01}, "rightly fired"),
+        (Kind.BY_NEIGHBOUR, {"verdict": "mar-rejected"}, "wrongly rejected"),
+        (Kind.BY_ITSELF, {"verdict": "mar-rejected"}, "only by luck"),
+        (Kind.BY_BOTH, {"verdict": "mar-rejected"}, "rightly rejected"),
+        (Kind.BY_BOTH, {"verdict": "model-misfit"}, "by chance blamed the model"),
+        (Kind.RANDOM, {"verdict": "model-misfit"}, "false alarm"),
+        (Kind.BY_ITSELF_NO_MODEL, {"verdict": "untestable"}, "no answer"),
+    ],
+)
+def test_the_review_is_true_to_what_the_checks_gave(kind, found, words):
+    assert words in " ".join(review(of_kind(kind), replace(QUIET, **found)))
+    assert words not in " ".join(review(of_kind(kind), QUIET))
+
+
+def test_clues_are_shares_within_each_face():
+    recorded = pd.DataFrame({"A": [*"HHHT"], "B": ["H", None, "T", "H"], "C": [*"HTTT"]})
+    assert clues(recorded).loc["A = H"].tolist() == pytest.approx([1 / 3, 1 / 2])
+    assert clues(recorded).loc["C = H"].tolist() == [0, 1]
+
+
+def test_the_real_checks_decide_what_can_be_decided():
+    by_kind = {draw_mystery(number).kind: number for number in exercise_numbers(1)}
+    assert run_checks(by_kind[Kind.BY_BOTH]).verdict == "mar-rejected"
+    no_model = run_checks(by_kind[Kind.BY_ITSELF_NO_MODEL])
+    assert (no_model.verdict, no_model.mar_pvalue, no_model.model_pvalue) == (
+        "untestable",
+        None,
+        None,
+    )
+    assert no_model.mcar_pvalue <= 0.05
+
+
+def test_the_exercises_read_back_and_only_the_key_has_the_answers(tmp_path):
+    numbers = exercise_numbers(3)
+    ZipFile(BytesIO(exercise_archive(dict.fromkeys(numbers, QUIET)))).extractall(tmp_path)
+    key = (tmp_path / "answer-key.md").read_text(encoding="utf-8")
+    task = (tmp_path / "students/README.md").read_text(encoding="utf-8")
+    for place, mystery in enumerate(map(draw_mystery, numbers), start=1):
+        name = f"exercise-{place}.csv"
+        table = read_table(tmp_path / "students" / name).astype(object)
+        assert table.fillna("").equals(mystery.tables()[0].astype(object).fillna(""))
+        assert f"{name}: {mystery.mechanism}\n\n- {mystery.truth}" in key
+        assert f"marlr test {name} --model {mystery.model}" in task
+        assert mystery.truth not in task

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -39,22 +39,30 @@ class Column:
     markers: dict[str, int]
     merged: tuple[tuple[str, str], ...]
 
-    @cached_property
-    def frequencies(self) -> Ints:
-        return np.bincount(self.codes[self.codes >= 0], minlength=len(self.levels))
+    def cases(self, weights: Floats | None = None) -> Floats:
+        """The number of cases at each level, where a row may stand for several."""
+        return np.bincount(self.codes + 1, weights, len(self.levels) + 1)[1:].astype(np.float64)
 
     @property
     def is_numeric(self) -> bool:
         return len(self.levels) > 0 and not np.isnan(self.numbers).any()
 
-    @property
+    @cached_property
     def is_set(self) -> Bools:
         return _matches(self.levels, _SET)
 
+    def recoded(self, recode: Positions, labels: Sequence[str]) -> Self:
+        """The column with level k replaced by `labels[recode[k]]`."""
+        codes = narrow(np.append(recode, -1), len(labels))[self.codes]
+        levels, numbers = pa.array(labels, pa.string()), np.full(len(labels), np.nan)
+        return replace(self, levels=levels, codes=codes, numbers=numbers)
+
+    def to_categorical(self) -> pd.Categorical:
+        return pd.Categorical.from_codes(self.codes, pd.Index(self.levels.to_pandas()))
+
     def to_series(self) -> "pd.Series[Any]":
         if not self.is_numeric:
-            levels = pd.Index(self.levels.to_pandas())
-            return pd.Series(pd.Categorical.from_codes(self.codes, levels), name=self.name)
+            return pd.Series(self.to_categorical(), name=self.name)
         values = pd.Series(np.append(self.numbers, np.nan)[self.codes], name=self.name)
         whole = np.all((self.numbers % 1 == 0) & (np.abs(self.numbers) < 1e15))
         return values.astype("Int64") if whole else values
@@ -65,6 +73,12 @@ def members(level: str) -> list[str]:
     if re.match(_SET, level):
         return [member.strip() for member in level[1:-1].split("|")]
     return [level]
+
+
+def cell_of(levels: Iterable[str]) -> str:
+    """The cell that allows just these levels."""
+    distinct = sorted(set(levels))
+    return distinct[0] if len(distinct) == 1 else "{" + "|".join(distinct) + "}"
 
 
 def level_keys(texts: Sequence[str], *, decimal_comma: bool = False) -> list[str]:
@@ -166,10 +180,8 @@ def _respell_sets(
     spelling = {key_of[cell[0]]: cell[0] for cell in cells if len(cell) == 1}
     for word, number in zip(words, numbers, strict=True):
         spelling.setdefault(key_of[word], word if np.isnan(number) else key_of[word])
-    sets = [sorted({spelling[key_of[word]] for word in cell}) for cell in cells]
-    coded = pa.array(
-        [cell[0] if len(cell) == 1 else "{" + "|".join(cell) + "}" for cell in sets]
-    ).dictionary_encode()
+    respelt = [cell_of(spelling[key_of[word]] for word in cell) for cell in cells]
+    coded = pa.array(respelt).dictionary_encode()
     group = coded.indices.to_numpy().astype(np.int64)
     merged_values = np.full(len(coded.dictionary), np.nan)
     np.fmax.at(merged_values, group, values)

@@ -11,7 +11,7 @@ import charset_normalizer
 
 from marlr_core.data.grid import NumberedRow, assemble
 from marlr_core.data.layout import HEAD_ROWS, usual_width
-from marlr_core.data.sheet import Sheet
+from marlr_core.data.sheet import Sheet, check_shape
 from marlr_core.errors import InputError
 
 # On a tie the earlier wins: a comma beside semicolons is a decimal mark.
@@ -37,6 +37,9 @@ def read_delimited(data: bytes, header: bool | None, markers: Iterable[str]) -> 
         data = data[len(stated[0].encode()) :]
     quote = _quote_mark(sample)
     separator = stated[1] if stated else _separator(sample, quote)
+    check_shape(
+        1, re.split("[\r\n]", sample)[0].count(separator)
+    )  # Before any endless row is split.
     if separator != " ":  # The csv module takes spaces before a quoted cell, but not after.
         data = re.sub(f"{quote} +(?=[{re.escape(separator)}\r\n])".encode(), quote.encode(), data)
     return replace(assemble(_rows(data, separator, quote), header, markers), separator=separator)

@@ -106,7 +106,10 @@ def _labelled_column(name: str, cells: "pd.Series[Any]", about: Any) -> RawColum
     labels = about.variable_value_labels.get(name, {})
     ranges = about.missing_ranges.get(name, [])
     tags = about.missing_user_values.get(name, [])
-    codes, values = pd.factorize(cells, sort=True)
+    codes, found = pd.factorize(cells, sort=True)
+    values = found.tolist()
+    if about.readstat_variable_types[name] == "float":  # Four bytes: 2.19, not 2.1900000572.
+        values = [float(str(np.float32(v))) if isinstance(v, float) else v for v in values]
     texts = [
         labels.get(value) or (f".{value}" if value in tags else _text(value)) for value in values
     ]

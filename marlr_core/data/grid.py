@@ -115,13 +115,13 @@ def _transpose(rows: Iterator[Row], names: Row) -> list[RawColumn]:
     """Code the rows in batches, so that only one batch is ever held as Python strings."""
     width = len(names)
     pieces: list[list[pa.Array]] = [[] for _ in names]
-    at_once = max(_CELLS_AT_ONCE // width, 200)
+    at_once = int(np.clip(_CELLS_AT_ONCE // width, 200, 2**15 - 1))
+    kind = pa.dictionary(pa.int16(), pa.string())
     while cells := list(chain.from_iterable(islice(rows, at_once))):
         batch = pa.array(cells, pa.string())
         starts = np.arange(0, len(cells), width)
         for place, column in enumerate(pieces):
-            column.append(batch.take(starts + place).dictionary_encode())
-    kind = pa.dictionary(pa.int32(), pa.string())
+            column.append(batch.take(starts + place).dictionary_encode().cast(kind))
     return [RawColumn.from_cells(name, pa.chunked_array(pieces.pop(0), kind)) for name in names]
 
 

@@ -18,10 +18,10 @@ def _pattern(decimal: str, grouping: str) -> str:
 # At most 15 digits before the mark: longer identifiers would collide as floats.
 _WITH_POINT = _pattern(".", ",")
 _WITH_COMMA = _pattern(",", ".")
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}\.?"
 _DATE = (
-    r"^(\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}"
-    r"|\d{1,2}[- ]?[A-Za-z]{3,9}[- ]?\d{2,4}|[A-Za-z]{3,9}\.? \d{1,2},? \d{4}|\d{1,2}:\d\d(:\d\d)?)"
-    r"([ T,]+\d{1,2}:\d\d.*)?$"
+    r"^(\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}|\d{1,2}:\d\d(:\d\d)?"
+    rf"|\d\d?[- ]?{_MONTH}[- ]?\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})([ T,]+\d\d?:\d\d.*)?$"
 )
 _FIGURE = re.compile("|".join([_WITH_POINT, _WITH_COMMA, _DATE]))
 

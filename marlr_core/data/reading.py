@@ -4,6 +4,7 @@ import os
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -40,7 +41,7 @@ class Table:
     notes: tuple[str, ...]
     sheet_names: tuple[str, ...]
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 
@@ -52,7 +53,9 @@ class Table:
         return self.columns[self.names.index(name)]
 
     def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame({column.name: column.to_series() for column in self.columns})
+        return pd.DataFrame(
+            {column.name: column.to_series() for column in self.columns}, copy=False
+        )
 
 
 def read_table(
@@ -111,10 +114,10 @@ def parse_table(data: bytes, filename: str, options: ReadOptions) -> Table:
     return Table(columns, tuple(notes), sheet.sheet_names)
 
 
-def check_columns(stated: Iterable[str], names: Sequence[str]) -> None:
+def check_columns(stated: Iterable[str], names: Sequence[str], where: str = "file") -> None:
     if unknown := [name for name in dict.fromkeys(stated) if name not in names]:
         raise InputError(
-            f"The file has no column {quoted(unknown)}. Its columns are {quoted(names, 40)}."
+            f"The {where} has no column {quoted(unknown)}. Its columns are {quoted(names, 40)}."
         )
 
 

@@ -30,9 +30,11 @@ class RawColumn:
 
     @classmethod
     def from_cells(cls, name: str, cells: pa.ChunkedArray) -> Self:
-        coded = cells.dictionary_encode().combine_chunks()
+        coded = cells.dictionary_encode()
+        wide = pa.dictionary(pa.int32(), coded.type.value_type, coded.type.ordered)
+        coded = coded.cast(wide).combine_chunks()
         texts = pa.concat_arrays([coded.dictionary.cast(pa.string()), pa.array([""])])
-        codes = coded.indices.cast(pa.int32()).fill_null(len(texts) - 1).to_numpy()
+        codes = coded.indices.fill_null(len(texts) - 1).to_numpy()
         return cls(name, texts, narrow(codes, len(texts)), ordered=coded.type.ordered)
 
     def cell(self, row: int) -> str:
@@ -65,7 +67,7 @@ def check_size(size: int) -> None:
 def check_shape(rows: int, columns: int) -> None:
     if columns > MAX_FILE_COLUMNS:
         raise InputError(
-            f"The file has {columns:,} columns, and the limit is {MAX_FILE_COLUMNS:,}. "
+            f"The file has more columns than the limit of {MAX_FILE_COLUMNS:,}. "
             "Save only the columns to test."
         )
     if rows * columns > MAX_CELLS:

@@ -200,7 +200,7 @@ def picture():
         (picture(), "not a table"),
         (b'[{"a": 1, "b": 2}]', "not a table"),
         (b"PK\x03\x04 cut short", "Excel"),
-        (",".join(["a"] * 10_001).encode(), "10,001 columns"),
+        (",".join(["a"] * 10_001).encode(), "limit of 10,000"),
     ],
     ids=range(8),
 )

@@ -1,0 +1,1 @@
+"""The sections of the page on which an analyst tests a file."""

@@ -1,0 +1,69 @@
+"""A result's numbers with their meaning, as plain text."""
+
+from math import isfinite
+
+from marlr_core.significance.result import MarTestResult
+
+Rows = list[tuple[str, str, str]]
+
+COLUMNS = ("Quantity", "Value", "Meaning")
+
+
+def pvalue_rows(result: MarTestResult) -> Rows:
+    """The checks that were made. An untestable table has few or none."""
+    rows = []
+    if len(result.null_distribution):
+        rows += [
+            (
+                "p-value",
+                f"{result.pvalue:.3g} ± {result.pvalue_error:.1g}",
+                "MAR and the model together, ± Monte Carlo error",
+            ),
+            ("LR p-value", f"{result.lr_pvalue:.3g}", "The same, by the likelihood ratio alone"),
+            (
+                "Scan p-value",
+                f"{result.scan_pvalue:.3g}",
+                "The same, by the most wanted edge alone",
+            ),
+            ("Model check", f"{result.model_pvalue:.3g}", "If small, no mechanism saves the model"),
+        ]
+    if result.n_incomplete and isfinite(result.mcar_pvalue):
+        meaning = "If small, the gaps depend on recorded values"
+        rows.append(("MCAR check", f"{result.mcar_pvalue:.3g}", meaning))
+    return rows
+
+
+def term_rows(result: MarTestResult) -> Rows:
+    """LR and its terms, per case in nats. A bound carries its sign."""
+    fit = result.fit
+    if fit is None:
+        return [("LR", f"{result.statistic:.6f}", "The statistic")]
+    at_most, at_least = ("", "") if fit.exact else ("≤ ", "≥ ")
+    upper, lower = ("", "") if fit.exact else (" (only an upper bound)", " (only a lower bound)")
+    rows = [
+        ("LR", f"{at_most}{fit.lr:.6f}", f"The statistic: Lf + LL_FV − LL_sat{upper}"),
+        ("Lf", f"{at_most}{fit.lf:.6f}", f"The best MAR mechanism's share{upper}"),
+        ("LL_FV", f"{fit.ll_fv:.6f}", "The model's fit under MAR, by EM"),
+        ("LL_sat", f"{at_least}{fit.ll_sat:.6f}", f"Its fit under any mechanism, by AI&M{lower}"),
+    ]
+    if len(result.null_distribution) and isfinite(result.critical_value):
+        meaning = f"Below this, LR alone rejects at α = {result.alpha:g}"
+        rows.append(("κ", f"{result.critical_value:.6f}", meaning))
+    return rows
+
+
+def findings(result: MarTestResult) -> list[str]:
+    """Where the model and the data conflict, and what the gaps depend on."""
+    return [finding.sentence for finding in (*result.conflicts, *result.dependences)]
+
+
+def ladder_lines(result: MarTestResult) -> list[str]:
+    return [
+        f"{rung.model} ({rung.edges} edges): {rung.status}"
+        + (
+            ""
+            if rung.status == "untestable"
+            else f", p = {rung.pvalue:.3g}, model check p = {rung.model_pvalue:.3g}"
+        )
+        for rung in result.ladder
+    ]

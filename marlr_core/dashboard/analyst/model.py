@@ -24,7 +24,7 @@ _WAYS = {
     "edges": ("Draw edges", "Add a row for each direct link. Those you leave out are your claim."),
     "stated": (
         "Model string",
-        "Each column in brackets, its parents after a bar: `[A][B|A][C|A:B]`.",
+        "Each column in brackets, parents after a bar: `[A][B|A][C|A:B]`.",
     ),
     "file": ("Network file", "BIF, XMLBIF, NET or XDSL. Its graph and levels are used."),
 }

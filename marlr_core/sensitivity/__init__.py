@@ -1,0 +1,1 @@
+"""How much a probability depends on what is assumed about the missing values."""

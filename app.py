@@ -1,9 +1,11 @@
 """The dashboard's navigation. Start it with `marlr` or `streamlit run app.py`."""
 
-from importlib.util import find_spec
 from pathlib import Path
 
 import streamlit as st
+
+from marlr_core.dashboard.top_bar import LOGO, show_top_bar
+from marlr_core.dashboard.warmup import load_pandas, warming_up
 
 # Each page's file, URL, title and icon.
 PAGES = {
@@ -22,14 +24,10 @@ PAGES = {
     "Test": [("analyse", "analyse", "Test your data", "upload_file")],
 }
 
-# Streamlit has no slot in its top bar, and a row of its own would push every page down.
-GLOSSARY_IN_TOP_BAR = """<style>
-div:has(> .st-key-glossary) { position: fixed; top: 0.6rem; right: 3.5rem; z-index: 999991; }
-</style>"""
-
 
 def main() -> None:
-    st.set_page_config(page_icon=":material/data_alert:", layout="wide")
+    load_pandas()
+    st.set_page_config(page_icon=LOGO, layout="wide")
     pages = {
         group: [
             st.Page(
@@ -45,14 +43,9 @@ def main() -> None:
         for group, members in PAGES.items()
     }
     page = st.navigation(pages, position="top")
-    if find_spec("marlr_core.dashboard.glossary"):
-        from marlr_core.dashboard.glossary import show_glossary
-
-        st.html(GLOSSARY_IN_TOP_BAR)
-        with st.container(key="glossary", width="content"):
-            show_glossary()
+    show_top_bar()
     page.run()
 
 
 # With a plain script, a link to a page on a cold server would bypass this navigation.
-app = st.App(main)
+app = st.App(main, lifespan=warming_up)

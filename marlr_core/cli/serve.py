@@ -45,7 +45,9 @@ def run(args: Namespace) -> None:
         "--logger.hideWelcomeMessage=true",
         "--logger.level=warning",
     ]
-    streamlit(["run", str(app_path()), *options])
+    # Called as a plain command, it would answer Ctrl-C with "Aborted!" and a status of failure.
+    with streamlit.make_context("streamlit", ["run", str(app_path()), *options]) as context:
+        streamlit.invoke(context)
 
 
 def app_path() -> Path:

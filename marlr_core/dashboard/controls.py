@@ -73,6 +73,9 @@ def seed_input(*, key: str = "seed") -> int:
 
 
 def lower_to(highest: float, *, key: str) -> None:
-    """Before drawing a widget whose range has shrunk: left alone, it would jump to its default."""
-    if st.session_state.get(key, highest) > highest:
-        st.session_state[key] = highest
+    """Call before a widget whose top end can move: left alone, it would jump to its default."""
+    moved = st.session_state.get(f"{key}-highest", highest) != highest
+    st.session_state[f"{key}-highest"] = highest
+    if moved and key in st.session_state:
+        # Assigned even if unchanged, which makes Streamlit write the value to the URL.
+        st.session_state[key] = min(st.session_state[key], highest)

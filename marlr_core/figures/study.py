@@ -34,7 +34,8 @@ def study_histogram(
     height: int,
 ) -> go.Figure:
     """MCAR is a grey area, `runs` are bars with a tick for each data set, `pinned` an outline."""
-    edges = bin_edges([value for each in (runs, mcar, pinned) if each for value in each.values])
+    values = [value for each in (runs, mcar, pinned) if each for value in each.values]
+    edges = _bin_edges(max(_room_for_a_tail((mcar or runs).values), -min(values, default=0.0)))
     traces = [_bars(runs, edges, colour), _ticks(runs, colour)]
     if mcar:
         # Plotly draws lines above bars, so the area is faint and its outline carries it.
@@ -61,6 +62,8 @@ def study_histogram(
         },
         "yaxis2": {"domain": [0, 0.06], "visible": False, "fixedrange": True},
         "showlegend": True,
+        "legend": {"y": 1.08},
+        "margin": {"t": 48, "r": 40},
         "bargap": 0.08,
         "dragmode": False,
     }
@@ -79,10 +82,10 @@ def study_histogram(
         ]
         layout["annotations"] = [
             {
-                "text": f"κ = {kappa:z.4f} ".replace("-", "−"),
+                "text": f"κ = {kappa:z.4f}".replace("-", "−"),
                 "font": {"color": theme.CRITICAL},
                 "x": kappa,
-                "xanchor": "right" if kappa > edges[0] * 0.75 else "left",
+                "yanchor": "bottom",
                 "yref": "paper",
                 "y": 1,
                 "showarrow": False,
@@ -91,9 +94,14 @@ def study_histogram(
     return theme.styled(go.Figure(traces, layout), height=height)
 
 
-def bin_edges(values: Sequence[float]) -> Floats:
-    """Bins of a round width from below the lowest value up to 0, the highest that LR can be."""
-    span = max(_SMALLEST_SPAN, -min(values, default=0.0))
+def _room_for_a_tail(mcar: Sequence[float]) -> float:
+    """The least span of the axis, so that a shrinking tail is seen to shrink, not zoomed into."""
+    low, median, high = np.percentile(mcar or [0.0], [25, 50, 75])
+    return float(max(_SMALLEST_SPAN, min(20 * (high - low), -4 * median) - median))
+
+
+def _bin_edges(span: float) -> Floats:
+    """Bins of a round width from below `-span` up to 0, the highest that LR can be."""
     unit = 10.0 ** floor(log10(span / _MOST_BINS))
     width = next(unit * step for step in (1, 2, 2.5, 5, 10) if unit * step * _MOST_BINS >= span)
     # Whole tens of bins, so that the axis seldom moves while results arrive.

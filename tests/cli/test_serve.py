@@ -38,15 +38,17 @@ def test_a_port_that_cannot_be_had_gets_one_message(busy_port, capsys):
     ],
 )
 def test_only_share_opens_the_server_to_the_network(flags, address, opened, monkeypatch, capsys):
-    commands, pages = [], []
-    monkeypatch.setattr("streamlit.web.cli.main", commands.append)
+    started, pages = [], []
+    monkeypatch.setattr(
+        "streamlit.web.cli.main_run.callback", lambda **given: started.append(given)
+    )
     monkeypatch.setattr("streamlit.net_util.get_internal_ip", lambda: "192.0.2.7")
     monkeypatch.setattr("webbrowser.open", pages.append)
     monkeypatch.setattr(serve, "free_port", lambda address, wanted: 8501)
     monkeypatch.setattr(serve, "is_listening", lambda port: True)
     monkeypatch.setattr("threading.Thread.start", lambda thread: thread.run())
     assert main(flags) == 0
-    assert f"--server.address={address}" in commands[0]
+    assert [given["server_address"] for given in started] == [address]
     assert pages == opened
     assert ("http://192.0.2.7:8501" in capsys.readouterr().out) == ("--share" in flags)
 

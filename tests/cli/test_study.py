@@ -33,7 +33,7 @@ def test_wholly_missing_cases_survive_the_file(tmp_path):
 
 def test_study_prints_the_numbers_of_the_library(capsys):
     assert main(["study", "cancer", "--datasets=5", "--mechanism=mar", *OPTIONS]) == 0
-    printed = pd.read_csv(io.StringIO(capsys.readouterr().out), float_precision="round_trip")
+    printed = pd.read_csv(io.StringIO(capsys.readouterr().out))
     expected = study("cancer", datasets=5, mechanism="mar", **KEYWORDS)
     pd.testing.assert_frame_equal(printed, expected, check_exact=True)
 

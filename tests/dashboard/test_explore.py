@@ -9,7 +9,7 @@ from marlr_core.dashboard.explore.reading import (
     reading,
     single_kappa,
 )
-from marlr_core.dashboard.explore.settings import DATASETS, Settings, highest_sigma
+from marlr_core.dashboard.explore.settings import DATASETS, Settings, sigma_options
 from marlr_core.errors import InputError
 from marlr_core.simulation.scenario import Scenario
 
@@ -20,9 +20,9 @@ MCAR = [-0.01 + index / 20_000 for index in range(100)]
 @pytest.mark.parametrize("percent", range(1, 51))
 def test_the_sigma_slider_ends_on_the_last_possible_step(percent):
     mu = percent / 100
-    assert Scenario(mu=mu, sigma=highest_sigma(mu)).sigma > 0
+    assert Scenario(mu=mu, sigma=sigma_options(mu)[-1]).sigma > 0
     with pytest.raises(InputError):
-        Scenario(mu=mu, sigma=highest_sigma(mu) + 0.001)
+        Scenario(mu=mu, sigma=sigma_options(mu)[-1] + 0.001)
 
 
 def test_a_pin_survives_its_link():
@@ -75,7 +75,7 @@ def test_the_chance_of_as_many_is_a_beta_binomial_tail(below):
 @pytest.mark.parametrize(
     ("mechanism", "below", "words"),
     [
-        ("Not MAR", 30, "LR gives away"),
+        ("Not MAR", 30, "LR notices"),
         ("Not MAR", 7, "does not tell them from chance"),
         ("MAR", 30, "false alarms"),
         ("MAR", 7, "no more alarms than chance"),
@@ -90,4 +90,4 @@ def test_the_sentence_claims_only_what_the_counts_show(mechanism, below, words):
 
 def test_rounding_is_no_evidence():
     assert count_below([-1e-9], kappa=-1e-12) == 0
-    assert "can't be tested" in reading(BASE, [-1e-9] * 20, [-1e-12] * 20)
+    assert "can't be tested" in reading(replace(BASE, network="dense"), [-1e-9] * 20, [-1e-12] * 20)

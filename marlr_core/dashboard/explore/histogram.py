@@ -1,6 +1,5 @@
 """The explore page's histogram, filled in as the results arrive."""
 
-import threading
 import time
 from collections.abc import Callable
 from contextlib import closing
@@ -13,26 +12,26 @@ from marlr_core.dashboard.controls import show
 from marlr_core.dashboard.explore.reading import accuracy_note, colour_of, reading, single_kappa
 from marlr_core.dashboard.explore.settings import Settings
 from marlr_core.dashboard.jobs import cached_tasks
+from marlr_core.dashboard.warmup import kernels_ready
 from marlr_core.figures.study import TICKS, Runs, study_histogram
 from marlr_core.simulation.scenario import Scenario
-from marlr_core.simulation.study import study_run
 
 Job = tuple[Scenario, int, int]  # With the seed and the data set's number.
 
 _FRAME_SECONDS = 0.4
 _DESCRIPTION = "Histogram of LR over the simulated data sets, and under MCAR"
-_SENTENCE_HEIGHT = 54
+# Two lines high from the start, so that the chart stays put when the sentence arrives.
+_STEADY_STYLE = "<style>.st-key-reading { min-height: 3.3rem; }</style>"
 _SIMULATING = "Simulating…"
 _COMPILING = (
     "Preparing the numerical code. The very first start compiles it, which takes a little while…"
 )
-_kernels_ready = threading.Event()
 
 
 def _run(job: Job) -> dict[str, Any]:
-    row = study_run(*job)
-    _kernels_ready.set()
-    return row
+    from marlr_core.simulation.study import study_run  # The page is drawn without waiting for this.
+
+    return study_run(*job)
 
 
 def show_histogram(
@@ -42,9 +41,10 @@ def show_histogram(
 
     `on_pick` is called with the number of a data set whose tick is clicked.
     """
-    sentence = st.container(key="reading", height=_SENTENCE_HEIGHT, border=False).empty()
+    st.html(_STEADY_STYLE)
+    sentence = st.container(key="reading").empty()
     chart = st.empty()
-    sentence.progress(0.0, _SIMULATING if _kernels_ready.is_set() else _COMPILING)
+    sentence.progress(0.0, _SIMULATING if kernels_ready.is_set() else _COMPILING)
 
     current = Runs(settings.label_beside(pinned or settings), [], settings.datasets)
     mcar = Runs("MCAR", [], settings.datasets)
@@ -71,16 +71,17 @@ def show_histogram(
         )
 
     rows = {}
-    drawn_at = time.monotonic()
+    next_frame = time.monotonic() + _FRAME_SECONDS
     with closing(cached_tasks(_run, [job for job, _ in jobs])) as results:
         for done, ((job, runs), row) in enumerate(zip(jobs, results, strict=True), start=1):
             rows[job] = row
             runs.values.append(row["lr"])
-            if done < len(jobs) and time.monotonic() - drawn_at > _FRAME_SECONDS:
+            if done < len(jobs) and (started := time.monotonic()) > next_frame:
                 sentence.progress(done / len(jobs), _SIMULATING)
                 with chart:
                     show(figure(None), f"histogram-{done}", alt=_DESCRIPTION)
-                drawn_at = time.monotonic()
+                # A busy server draws slowly, and then draws less often.
+                next_frame = started + max(_FRAME_SECONDS, 10 * (time.monotonic() - started))
 
     def pick() -> None:
         for point in st.session_state.histogram.selection.points[:1]:

@@ -1,10 +1,12 @@
 """The explore page's controls."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
 
 from marlr_core.dashboard import controls
+from marlr_core.dashboard.controls import Number
 from marlr_core.dashboard.explore import settings as limits
 from marlr_core.dashboard.explore.settings import Settings
 from marlr_core.networks.bundled import BUNDLED
@@ -20,6 +22,7 @@ def settings_panel() -> Settings:
         help="**MCAR:** by pure chance. **MAR:** depending on other values that were recorded. "
         "**Not MAR:** depending on the missing value itself, as in the paper.",
     )
+    st.space("xxsmall")
     # σ stands first, but its range depends on μ, and μ's on the network.
     sigma_slot, sliders, last_row = (st.container(gap="xsmall") for _ in range(3))
     network_slot, more_slot = last_row.columns([3, 2], vertical_alignment="bottom")
@@ -28,9 +31,8 @@ def settings_panel() -> Settings:
     with sliders:
         mu = _capped_slider(
             "**μ** · share of values missing",
-            (limits.SMALLEST_MU, limits.highest_mu(network)),
-            default=0.1,
-            digits=2,
+            limits.mu_options(network),
+            0.1,
             key="mu",
             help="The mean chance that a value is missing.",
         )
@@ -46,15 +48,13 @@ def settings_panel() -> Settings:
             "The more there are, the more their effects cancel.",
         )
         cases = limits.case_options(network)
-        controls.lower_to(cases[-1], key="N")
-        n = controls.stepped_slider("**N** · cases in a data set", cases, 5000, key="N")
+        n = _capped_slider("**N** · cases in a data set", cases, 5000, key="N")
         datasets = controls.stepped_slider("Data sets", limits.DATASETS, 100, key="datasets")
     with sigma_slot:
         sigma = _capped_slider(
             "**σ** · how far from pure chance",
-            (0.0, limits.highest_sigma(mu)),
-            default=0.05,
-            digits=3,
+            limits.sigma_options(mu),
+            0.05,
             key="sigma",
             disabled=mechanism == "MCAR",
             help="The variance of the chances of being missing. At 0 they all equal μ, which is "
@@ -86,13 +86,14 @@ def pin_buttons(settings: Settings) -> None:
 
 
 def _capped_slider(
-    label: str, span: tuple[float, float], *, default: float, digits: int, key: str, **more: Any
-) -> float:
-    """A slider whose top end depends on another control."""
-    low, high = span
-    controls.lower_to(high, key=key)
-    step, shown = 10**-digits, f"%.{digits}f"
-    value = controls.slider(
-        label, low, high, min(default, high), step, key=key, format=shown, **more
+    label: str, options: Sequence[Number], default: Number, *, key: str, **more: Any
+) -> Number:
+    """A slider whose top end depends on another control.
+
+    It is a stepped one, since a plain slider loses its place in the URL when its range changes.
+    """
+    controls.lower_to(options[-1], key=key)
+    default = min(default, options[-1])
+    return controls.stepped_slider(
+        label, options, default, key=key, format_func="{:g}".format, **more
     )
-    return round(value, digits)  # A link can hold a value between the steps.

@@ -8,10 +8,11 @@ import numpy as np
 from marlr_core.dashboard.explore.settings import Settings
 from marlr_core.dashboard.text import coloured
 from marlr_core.figures import theme
+from marlr_core.networks.bundled import MAX_EDGES, RANDOM_EDGES
 
 ALPHA = 0.05
 # LR is computed no more finely than this, so nearer values are ties.
-_RESOLUTION = 1e-6
+_RESOLUTION = 2e-5
 
 
 def colour_of(settings: Settings) -> str:
@@ -44,10 +45,10 @@ def chance_of_as_many(below: int, runs: int) -> float:
 
 def reading(settings: Settings, values: Sequence[float], mcar: Sequence[float]) -> str:
     """One finding in bold and what it means, in Markdown."""
-    if np.abs([*values, *mcar]).max() < _RESOLUTION:
+    if RANDOM_EDGES.get(settings.network) == MAX_EDGES:
         return (
-            "**LR is 0 for every data set.** Here the network can fit whatever is recorded, so "
-            "MAR can't be tested."
+            "**With every possible edge, this network assumes nothing, and LR is 0.** It fits "
+            "whatever is recorded, with or without MAR, so MAR can't be tested."
         )
     if settings.is_mcar:
         return (
@@ -66,9 +67,10 @@ def reading(settings: Settings, values: Sequence[float], mcar: Sequence[float]) 
         )
     else:
         meaning = (
-            "For those, LR gives away that values are not missing at random."
+            "That is more than chance explains: LR notices how these values were hidden."
             if clearly_more
-            else "The data are not MAR, but this κ does not tell them from chance."
+            else "The data are not MAR, but this κ does not tell them from chance. “Test them all” "
+            "gives each its own."
         )
     return f"{finding} {meaning}"
 

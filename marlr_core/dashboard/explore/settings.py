@@ -12,8 +12,6 @@ MECHANISMS = ("MCAR", "MAR", "Not MAR")
 DATASETS = (20, 50, 100, 200, 500)
 MAX_MIXTURES = 20
 MAX_PARENTS = 4
-SIGMA_STEP = 0.001
-SMALLEST_MU = 0.01
 
 _CASES = (100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000)
 # Nearly every case of these is a row of its own, so that work grows quickly with N and μ.
@@ -24,14 +22,14 @@ def case_options(network: str) -> tuple[int, ...]:
     return tuple(n for n in _CASES if n <= 5000 or network not in _LARGE_NETWORKS)
 
 
-def highest_mu(network: str) -> float:
-    return 0.3 if network in _LARGE_NETWORKS else 0.5
+def mu_options(network: str) -> tuple[float, ...]:
+    most_percent = 30 if network in _LARGE_NETWORKS else 50
+    return tuple(percent / 100 for percent in range(1, most_percent + 1))
 
 
-def highest_sigma(mu: float) -> float:
-    """The last step of the slider below the variance that no Beta distribution reaches."""
-    steps = ceil(round(largest_sigma(mu) / SIGMA_STEP, 6)) - 1
-    return round(steps * SIGMA_STEP, 3)
+def sigma_options(mu: float) -> tuple[float, ...]:
+    """Thousandths, up to the last below the variance that no Beta distribution reaches."""
+    return tuple(step / 1000 for step in range(ceil(round(largest_sigma(mu) * 1000, 6))))
 
 
 @dataclass(frozen=True)
@@ -101,9 +99,8 @@ class Settings:
         within_limits = (
             settings.network in BUNDLED
             and settings.mechanism in MECHANISMS
-            and SMALLEST_MU <= settings.mu <= highest_mu(settings.network)
-            and 0 <= settings.sigma <= highest_sigma(settings.mu)
-            and settings.sigma == round(settings.sigma, 3)
+            and settings.mu in mu_options(settings.network)
+            and settings.sigma in sigma_options(settings.mu)
             and 1 <= settings.mixtures <= MAX_MIXTURES
             and settings.n in case_options(settings.network)
             and settings.datasets in DATASETS

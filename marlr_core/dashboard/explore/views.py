@@ -19,7 +19,7 @@ def show_view(settings: Settings) -> None:
     if view == _HISTOGRAM:
         with toolbar:
             pin_buttons(settings)
-        show_histogram(settings, pinned_settings(), height=395, on_pick=_open_dataset)
+        show_histogram(settings, pinned_settings(), height=375, on_pick=_open_dataset)
     elif view == _DATASET:
         from marlr_core.dashboard.explore.dataset import download_button, show_dataset
 

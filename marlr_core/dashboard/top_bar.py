@@ -1,0 +1,29 @@
+"""What stands beside the navigation on every page: the logo and the glossary."""
+
+import streamlit as st
+
+from marlr_core.dashboard.glossary import show_glossary
+from marlr_core.figures import theme
+
+# A small table with one hole.
+LOGO = f"""<svg xmlns="http://www.w3.org/2000/svg" width="32" height="32" viewBox="0 0 32 32">
+<g fill="{theme.RECORDED}">
+<rect x="1" y="1" width="14" height="14" rx="3"/>
+<rect x="17" y="1" width="14" height="14" rx="3"/>
+<rect x="1" y="17" width="14" height="14" rx="3"/>
+</g>
+<rect x="18.25" y="18.25" width="11.5" height="11.5" rx="2" fill="none" stroke="{theme.MISSING}"
+stroke-width="2.5"/>
+</svg>"""
+
+# Streamlit has no slot in its top bar, and a row of its own would push every page down.
+_GLOSSARY_STYLE = """<style>
+div:has(> .st-key-glossary) { position: fixed; top: 0.6rem; right: 3.5rem; z-index: 999991; }
+</style>"""
+
+
+def show_top_bar() -> None:
+    st.logo(LOGO)
+    st.html(_GLOSSARY_STYLE)
+    with st.container(key="glossary", width="content"):
+        show_glossary()

@@ -1,0 +1,29 @@
+"""Loads and compiles the numerical code while the server starts and the browser opens."""
+
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib import import_module
+
+kernels_ready = threading.Event()
+
+
+def load_pandas() -> None:
+    """Call before drawing: Plotly fails on a pandas that another thread is still importing."""
+    import_module("pandas")
+
+
+def _warm_up() -> None:
+    load_pandas()
+    from marlr_core.simulation.scenario import Scenario
+    from marlr_core.simulation.study import study_run
+
+    study_run(Scenario(), seed=0, index=0)
+    kernels_ready.set()
+
+
+@asynccontextmanager
+async def warming_up(app: object) -> AsyncIterator[None]:
+    """The server's lifespan."""
+    threading.Thread(target=_warm_up, name="marlr-warm-up", daemon=True).start()
+    yield

@@ -1,7 +1,5 @@
 """The dashboard's navigation. Start it with `marlr` or `streamlit run app.py`."""
 
-from pathlib import Path
-
 import streamlit as st
 
 from marlr_core.dashboard.top_bar import LOGO, show_top_bar
@@ -38,7 +36,6 @@ def main() -> None:
                 default=file == "explore",
             )
             for file, url, title, icon in members
-            if (Path(__file__).parent / f"pages/{file}.py").exists()
         ]
         for group, members in PAGES.items()
     }

@@ -1,13 +1,13 @@
 """Seeded tables of three coins, with holes in coin B made by a mechanism to be guessed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 import numpy as np
 import pandas as pd
 
-from marlr_core.arrays import Floats
-from marlr_core.lessons.two_coins import Mechanism
+from marlr_core.lessons.testable import Story, mar_story
+from marlr_core.lessons.two_coins import Mechanism, TwoCoins, observe
 
 ROWS = 1000
 
@@ -21,6 +21,10 @@ class Kind(Enum):
     BY_ITSELF_NO_MODEL = auto()
 
 
+# These kinds give exactly the tables of an MNAR kind, so that nothing can tell them apart.
+_DISGUISES = {Kind.RANDOM: Kind.BY_ITSELF, Kind.BY_NEIGHBOUR_NO_MODEL: Kind.BY_ITSELF_NO_MODEL}
+
+
 @dataclass(frozen=True)
 class Mystery:
     """One puzzle. B may copy its `neighbour`, A or C; the third coin is only a distraction."""
@@ -28,6 +32,7 @@ class Mystery:
     number: int
     kind: Kind
     neighbour: str
+    heads: float
     rarely: float
     often: float
 
@@ -43,7 +48,7 @@ class Mystery:
     @property
     def briefing(self) -> str:
         if self.independent:
-            return "The three coins are known to be independent, but may be bent."
+            return "The three coins are known to be independent, but need not be fair."
         return "Nothing is known about how the three coins are related."
 
     @property
@@ -54,42 +59,40 @@ class Mystery:
         return Mechanism.MAR if by_neighbour else Mechanism.MNAR
 
     @property
-    def joint(self) -> Floats:
-        """P(neighbour, B), heads first."""
-        agree = 0.5 if self.independent else 0.8
-        return np.array([[agree, 1 - agree], [1 - agree, agree]]) / 2
-
-    @property
-    def hiding(self) -> Floats:
-        """The chance that B is hidden, by [neighbour, B], heads first."""
-        rarely, often = self.rarely, self.often
-        if self.kind is Kind.RANDOM:
-            return np.full((2, 2), (rarely + often) / 2)
-        if self.kind is Kind.BY_BOTH:
-            return np.array([[often, rarely], [rarely, rarely]])
-        by_neighbour = np.array([[often, often], [rarely, rarely]])
-        return by_neighbour if self.mechanism is Mechanism.MAR else by_neighbour.T
+    def story(self) -> Story:
+        """The probabilities of [neighbour, B], heads first, split into seen and hidden."""
+        if self.kind in _DISGUISES:
+            twin = replace(self, kind=_DISGUISES[self.kind]).story
+            return mar_story(observe(twin.cases, 1 - twin.hiding))
+        joint = TwoCoins(self.mechanism, linked=not self.independent, second=self.heads).joint()
+        hidden_often = {
+            Kind.BY_NEIGHBOUR: [[True], [False]],
+            Kind.BY_BOTH: [[True, False], [False, False]],
+        }.get(self.kind, [[True, False]])
+        hidden = joint * np.where(hidden_often, self.often, self.rarely)
+        return Story(joint - hidden, hidden)
 
     @property
     def truth(self) -> str:
+        often, rarely = self.story.hiding.diagonal()
         if self.kind is Kind.RANDOM:
-            return f"B was hidden with chance {self.hiding[0, 0]:.3g}, whatever any coin showed."
+            return f"B was hidden with chance {often:.2f}, whatever any coin showed."
         if self.kind is Kind.BY_BOTH:
             cause = f"{self.neighbour} and B both"
         else:
             cause = self.neighbour if self.mechanism is Mechanism.MAR else "B itself"
         link = "" if self.independent else f" Also, B tended to copy {self.neighbour}."
         return (
-            f"B was hidden with chance {self.often:g} when {cause} showed heads, and"
-            f" {self.rarely:g} otherwise.{link}"
+            f"B was hidden with chance {often:.2f} when {cause} showed heads, and {rarely:.2f}"
+            f" otherwise.{link}"
         )
 
     def tables(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The tosses as recorded, and as they really fell."""
         rng = np.random.default_rng([self.number, 1])
-        near, second = np.divmod(rng.choice(4, ROWS, p=self.joint.ravel()), 2)
+        near, second = np.divmod(rng.choice(4, ROWS, p=self.story.cases.ravel()), 2)
         far = rng.integers(2, size=ROWS)
-        hidden = rng.random(ROWS) < self.hiding[near, second]
+        hidden = rng.random(ROWS) < self.story.hiding[near, second]
         first, third = (near, far) if self.neighbour == "A" else (far, near)
         faces = np.array(["H", "T"])
         full = pd.DataFrame({"A": faces[first], "B": faces[second], "C": faces[third]})
@@ -107,6 +110,7 @@ def draw_mystery(number: int) -> Mystery:
         neighbour=str(rng.choice(["A", "C"])),
         rarely=float(rng.choice([0.05, 0.1, 0.15])),
         often=float(rng.choice([0.6, 0.65, 0.7, 0.75])),
+        heads=float(rng.choice([0.45, 0.5, 0.55, 0.6])),
     )
 
 

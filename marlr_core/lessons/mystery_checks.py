@@ -12,7 +12,8 @@ _NO_MODEL = (
 )
 MORALS = {
     Kind.RANDOM: (
-        "No check can prove MCAR: a bent B that hides by its own face gives the same kind of table."
+        "No check can prove MCAR: a coin B with more heads, which hides them more often, gives"
+        " exactly the same tables."
     ),
     Kind.BY_NEIGHBOUR: (
         "The data can rule out MCAR here, but not prove MAR: B's own face could have had a say too"
@@ -23,8 +24,8 @@ MORALS = {
         " MAR independent coins can't do that."
     ),
     Kind.BY_ITSELF: (
-        "Undecidable. A fair B that hides its heads gives exactly the tables of a bent B with MCAR"
-        " holes, however many rows there are."
+        "Undecidable. A coin B with fewer heads and MCAR holes gives exactly the same tables,"
+        " however many rows there are."
     ),
     Kind.BY_NEIGHBOUR_NO_MODEL: _NO_MODEL,
     Kind.BY_ITSELF_NO_MODEL: _NO_MODEL,

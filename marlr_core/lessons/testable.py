@@ -51,7 +51,9 @@ class Story:
     def hiding(self) -> Floats:
         """The chance that B is hidden in each state. A state that never occurs takes its row's."""
         by_row = self.hidden.sum(axis=1, keepdims=True) / self.cases.sum(axis=1, keepdims=True)
-        return np.divide(self.hidden, self.cases, out=by_row.repeat(2, 1), where=self.cases > 0)
+        hiding: Floats = by_row.repeat(2, axis=1)
+        np.divide(self.hidden, self.cases, out=hiding, where=self.cases > 0)
+        return hiding
 
     @property
     def is_mar(self) -> bool:

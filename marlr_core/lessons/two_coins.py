@@ -56,7 +56,8 @@ class TwoCoins:
     def joint(self) -> Floats:
         """P(first, second), before anything is hidden."""
         second = self.second + np.array([LINK, -LINK]) * self.linked
-        return np.array([[self.first], [1 - self.first]]) * np.column_stack([second, 1 - second])
+        first = np.array([self.first, 1 - self.first])
+        return np.column_stack([first * second, first * (1 - second)])
 
     def table(self) -> Floats:
         """The probability of each observation."""

@@ -98,7 +98,7 @@ def test_mystery_data(open_page):
     click(page, "Check")
     expect(conclusion(page)).to_contain_text("If the coins are independent, the holes are not MAR")
     click(page, "Reveal")
-    expect(conclusion(page)).to_contain_text("chance 0.6 when C and B both showed heads")
+    expect(conclusion(page)).to_contain_text("chance 0.60 when C and B both showed heads")
     expect(conclusion(page)).to_contain_text("As you guessed")
     click(page, "New table")
     expect(conclusion(page)).to_contain_text("Make your guess")

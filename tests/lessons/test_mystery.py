@@ -20,6 +20,10 @@ def of_kind(kind):
     return replace(draw_mystery(1), kind=kind)
 
 
+def endless_table(mystery):
+    return observe(mystery.story.cases, 1 - mystery.story.hiding)
+
+
 def test_every_set_has_each_kind_once_and_the_order_varies():
     sets = {tuple(draw_mystery(n).kind for n in exercise_numbers(s)) for s in range(1, 9)}
     assert len(sets) > 1
@@ -29,11 +33,11 @@ def test_every_set_has_each_kind_once_and_the_order_varies():
 @pytest.mark.parametrize("number", exercise_numbers(1))
 def test_a_table_follows_the_mechanism_that_its_label_names(number):
     mystery = draw_mystery(number)
-    hiding = mystery.hiding
-    assert (mystery.mechanism is Mechanism.MCAR) == (np.ptp(hiding) == 0)
-    assert (mystery.mechanism is Mechanism.MNAR) == np.ptp(hiding, axis=1).any()
-    assert mystery.independent == (np.linalg.matrix_rank(mystery.joint) == 1)
-    standard_error = np.sqrt(hiding * (1 - hiding) / (1000 * mystery.joint)).ravel()
+    hiding = mystery.story.hiding
+    assert (mystery.mechanism is Mechanism.MCAR) == (np.ptp(hiding) < 1e-12)
+    assert (mystery.mechanism is Mechanism.MNAR) == (np.ptp(hiding, axis=1).max() > 1e-12)
+    assert mystery.independent == mystery.story.is_independent
+    standard_error = np.sqrt(hiding * (1 - hiding) / (1000 * mystery.story.cases)).ravel()
     assert (abs(uncovered_rates(mystery) - hiding.ravel()) < 4 * standard_error).all()
     recorded, full = mystery.tables()
     assert recorded.fillna(full).equals(full)
@@ -42,18 +46,19 @@ def test_a_table_follows_the_mechanism_that_its_label_names(number):
 @pytest.mark.parametrize("kind", Kind)
 def test_the_review_expects_of_each_check_what_endless_rows_would_show(kind):
     mystery = of_kind(kind)
-    table = observe(mystery.joint, 1 - mystery.hiding)
+    table = endless_table(mystery)
     mcar_check, mar_test = review(mystery, QUIET)
     assert ("missed" in mcar_check) == (not np.isclose(*table[:, 2]))
     assert ("missed" in mar_test) == (mystery.independent and testable.ratio(table).lr < -1e-9)
 
 
-def test_a_coin_that_hides_its_own_heads_passes_for_a_bent_coin_with_mcar_holes():
-    mystery = of_kind(Kind.BY_ITSELF)
-    table = observe(mystery.joint, 1 - mystery.hiding)
-    seen = table[:, :2].sum()
-    bent = np.outer([0.5, 0.5], table[:, :2].sum(axis=0) / seen)
-    assert observe(bent, seen) == pytest.approx(table)
+@pytest.mark.parametrize(
+    ("innocent", "mnar"),
+    [(Kind.RANDOM, Kind.BY_ITSELF), (Kind.BY_NEIGHBOUR_NO_MODEL, Kind.BY_ITSELF_NO_MODEL)],
+)
+def test_an_undecidable_kind_has_a_twin_with_the_same_observations(innocent, mnar):
+    assert endless_table(of_kind(innocent)) == pytest.approx(endless_table(of_kind(mnar)))
+    assert of_kind(innocent).story.chance < of_kind(mnar).story.chance - 0.1
 
 
 @pytest.mark.parametrize(

@@ -14,14 +14,15 @@ from marlr_core.dashboard.text import coloured
 _STYLE = """<style>
 .st-key-lesson, .st-key-lesson [data-testid="stVerticalBlock"] { gap: 0.5rem; }
 .st-key-lesson h1 { padding: 0; }
-.st-key-lesson :is(p, li, label) { font-size: 1.15rem; line-height: 1.35; }
-.st-key-lesson :is(.st-key-prediction, .st-key-conclusion) p { font-size: 1.25rem; }
 .st-key-lesson [data-testid="stCaptionContainer"] { opacity: 0.85; }
-.st-key-lesson :is(.xtick, .ytick) text { fill: currentColor !important; }
-.st-key-lesson h3 { font-size: 1.45rem; }
-.st-key-lesson .katex { font-size: 1.1em; }
+.st-key-lesson .main-svg text { fill-opacity: 1 !important; }
+.st-key-lesson .katex .base:has(.mfrac) { margin: 0.15em 0; }
 .st-key-prediction { padding: 0.5rem 0.9rem; }
-.st-key-lesson :is(th, td) { font-size: 1.15rem; }
+@media (min-width: 900px) {
+  .st-key-lesson :is(p, li, label, th, td) { font-size: 1.15rem; line-height: 1.35; }
+  .st-key-lesson :is(.st-key-prediction, .st-key-conclusion) p { font-size: 1.25rem; }
+  .st-key-lesson h3 { font-size: 1.45rem; }
+}
 </style>"""
 
 
@@ -43,11 +44,11 @@ def run_lesson(
     names = list(steps)
     st.html(_STYLE)
     with st.container(key="lesson"):
-        heading = st.container(horizontal=True, vertical_alignment="center", gap="medium")
+        heading = st.container(horizontal=True, vertical_alignment="center")
         with heading:
             st.title(title, anchor=False, width="content")
             step = controls.choice(
-                "Step", names, names[0], key="step", label_visibility="collapsed"
+                "Step", names, names[0], key="step", label_visibility="collapsed", wrap=True
             )
             if step == names[-1]:
                 st.page_link(then[0], label=f"Next: {then[1]}", icon=":material/arrow_forward:")
@@ -76,6 +77,7 @@ def ask(prediction: Prediction, *, key: str) -> None:
                 key=f"predict_{key}",
                 bind="query-params",
                 label_visibility="collapsed",
+                wrap=True,
                 on_change=st.session_state.update,
                 args=(prediction.settings,),
             )

@@ -49,10 +49,11 @@ def _guess_and_fit(*, offer_every_pick: bool) -> None:
             chance(r"$θ_\text{small}$: the small coin's", SMALL, 0.5, key="small"),
         )
         heads = _heads()
+        own_pick = offer_every_pick or controls.toggle("Show the best fits", key="best_fits")
         every_pick = offer_every_pick and controls.toggle("Show every $θ_M$", key="every_pick")
     fit, best = log_likelihood(guess.heads, heads), log_likelihood(heads / TOSSES, heads)
     with right:
-        figure = figures.best_set_figure(guess, heads, every_pick=every_pick)
+        figure = figures.best_set_figure(guess, heads, own_pick=own_pick, every_pick=every_pick)
         controls.show(figure, "picture", alt="The equally good parameters")
         formula(
             f"{_mixed(guess)} = {guess.heads:g}",
@@ -65,7 +66,10 @@ def _guess_and_fit(*, offer_every_pick: bool) -> None:
             yours = f"Your guess falls **{best - fit:.3g}** short in log-likelihood"
         else:
             yours = "Your guess makes these tosses impossible"
-        conclude(f"{yours}. Every point on {lines} reaches the best, {strong(best, BEST, 2)}.")
+        best_fits = f"Every point on {lines} reaches" if own_pick else "Which guesses reach"
+        conclude(
+            f"{yours}. {best_fits} the best, {strong(best, BEST, 2)}{'.' if own_pick else '?'}"
+        )
 
 
 def match() -> None:
@@ -75,7 +79,7 @@ def match() -> None:
             ("worse", "equally well", "better"),
             "equally well",
             "The likelihood sees only the overall chance of heads, and that is still 0.5.",
-            {"pick_big": 0.5, "big": 0.8, "small": 0.2, "heads": 50},
+            {"pick_big": 0.5, "big": 0.8, "small": 0.2, "heads": 50, "best_fits": True},
         ),
         key="match",
     )

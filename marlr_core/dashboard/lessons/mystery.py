@@ -55,12 +55,12 @@ def _puzzle(*, uncovered: bool = False) -> Mystery:
         )
         move_button("New table", _FRESH_START | {"table": number % _MOST_TABLES + 1})
     mystery = draw_mystery(number)
-    st.markdown(f"**{mystery.briefing}** The first of {ROWS:,} tosses:")
+    st.markdown(f"**{mystery.briefing}** {ROWS:,} tosses begin:")
     recorded, full = (table.head(_ROWS_SHOWN) for table in mystery.tables())
     holes = ("(" + full + ")" if uncovered else full.map(lambda _: "?")).map(
         lambda cell: coloured(f"**{cell}**", HIDDEN)
     )
-    st.markdown(markdown_table(list(full), recorded.fillna(holes).to_numpy().tolist()))
+    st.markdown(markdown_table(list(full.columns), recorded.fillna(holes).to_numpy().tolist()))
     return mystery
 
 

@@ -118,7 +118,7 @@ def fit() -> None:
             "The coins really are independent, and P(B = t) is 0.2. Which method finds it?",
             ("EM", "AI&M", "both"),
             "AI&M",
-            "EM fills the holes as if they were MAR. AI&M fills them to suit the model.",
+            "EM assumes MAR, which is false here. AI&M assumes only the model.",
             {"round": _MOST_ROUNDS},
         ),
         key="fit",
@@ -132,6 +132,10 @@ def fit() -> None:
             move_button("One more round", {"round": min(rounds + 1, _MOST_ROUNDS)}, type="primary")
             move_button("Restart", {"round": 1})
         start = chance("Starting guess at P(B = t)", PHI, 0.5, key="start")
+        st.caption(
+            "A round fills in the hidden B's, then refits. EM splits them by the current guess."
+            " AI&M splits them to bring the bars nearest the model."
+        )
     methods = ("EM", theme.EM, testable.em_completion), ("AI&M", theme.AIM, testable.aim_completion)
     results = []
     with right:
@@ -148,7 +152,7 @@ def fit() -> None:
                 controls.show(figure, name, alt=f"{name}'s completed table")
                 refit = fraction(f"{seen} + {filled}", CASES)
                 formula(f"P(B = t) = {refit} = {tint(number(story.chance, 4), colour)}")
-        conclude(f"Fill the holes, refit, repeat. After round {rounds}, {' and '.join(results)}.")
+        conclude(f"After round {rounds}, {' and '.join(results)}.")
 
 
 def ratio() -> None:

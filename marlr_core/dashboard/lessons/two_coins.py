@@ -77,7 +77,7 @@ def graph() -> None:
             + coloured(f"**{SEEN}** says whether {SECOND} is seen.", HIDDEN)
         )
         st.caption(
-            "The last independence is enough for MAR. With holes in several columns MAR asks less:"
+            "A ✓ on the last line is enough for MAR. With holes in several columns MAR asks less:"
             " each pattern of holes may depend on whatever that pattern leaves on record."
         )
     with right:
@@ -117,14 +117,16 @@ def estimates() -> None:
             label = _see_label(coins.mechanism, "T")
             coins = replace(coins, see_tails=chance(label, PSI, coins.see_tails, key="psi_tails"))
         table = two_coins.sample_table(coins, _TOSSES, controls.seed_input())
+        st.caption(f"φ₁ and φ₂ are the coins' chances of heads, estimated from {_TOSSES:,} tosses.")
     first, second = two_coins.compare(coins, table)
     with right:
         controls.show(figures.estimates_figure([first, second]), "picture", alt="The estimates")
         kept = fraction(f"{table[0, :2].sum():.0f}", f"{table[:, :2].sum():.0f}")
         everything = fraction(f"{table[0].sum():.0f}", _TOSSES)
+        kept += f" = {number(first.complete_cases.value)}"
         formula(
-            tint(rf"\hat\phi_1 = {kept} = {number(first.complete_cases.value)}", ESTIMATE),
-            tint(rf"\hat\phi_1 = {everything} = {number(first.em.value)}", theme.EM),
+            tint(rf"\text{{Complete cases: }} \hat\phi_1 = {kept}", ESTIMATE),
+            tint(rf"\text{{EM: }} \hat\phi_1 = {everything} = {number(first.em.value)}", theme.EM),
         )
         conclude(_biases([first, second]))
 
@@ -165,6 +167,7 @@ def likelihood() -> None:
         trial = chance(f"Try a {label}", PSI, coins.see_heads, key="trial_psi")
         table = two_coins.sample_table(coins, _TOSSES, controls.seed_input())
         st.caption(
+            f"The tosses stay fixed. They were made with this ψ at {coins.see_heads:g}.\n\n"
             "A hidden coin contributes a sum,  \n"
             r"$\sum_{x_2} P(x_1, x_2)\, P(\text{hidden} \mid x_1, x_2)$."
             "  \nUnder MAR the last factor is the same for every $x_2$, so it comes out of the sum."
@@ -189,7 +192,8 @@ def likelihood() -> None:
             f"A hidden coin now says something about φ₂, and what it says depends on ψ. The peak"
             f" is at {strong(place, ESTIMATE)}; the true φ₂ is {strong(coins.second, PHI, 1)}."
             if coins.mechanism is Mechanism.MNAR
-            else f"ψ lifts or lowers the whole curve. The peak stays at {strong(place, ESTIMATE)}."
+            else "The likelihood factors, so ψ only lifts or lowers the whole curve. The peak stays"
+            f" at {strong(place, ESTIMATE)}."
         )
 
 

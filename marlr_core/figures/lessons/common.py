@@ -16,7 +16,7 @@ HIDDEN = theme.MISSING
 
 HEIGHT = 365
 FONT = {"size": 19}
-UNIT_RANGE = {"range": [-0.02, 1.02], "tickvals": [0, 0.25, 0.5, 0.75, 1]}
+UNIT_RANGE: dict[str, Any] = {"range": [-0.02, 1.02], "tickvals": [0, 0.25, 0.5, 0.75, 1]}
 
 
 def axis(title: str = "", colour: str | None = None, **more: Any) -> dict[str, Any]:

@@ -14,20 +14,21 @@ SMALL = theme.GOLD
 BEST = PHI
 
 
-def best_set_figure(guess: Mixture, heads: int, *, every_pick: bool) -> go.Figure:
-    """The best parameters for the guess's θ_M, and on request for each tenth of θ_M."""
+def best_set_figure(guess: Mixture, heads: int, *, own_pick: bool, every_pick: bool) -> go.Figure:
+    """The guess, and on request the best parameters for its θ_M and for each tenth of θ_M."""
     picks = [tenth / 10 for tenth in range(11)] if every_pick else []
     faint = theme.translucent(BEST, 0.45)
     traces = [
         line(*best_line(pick, heads), "" if pick else "other θ<sub>M</sub>", faint, 2)
         for pick in picks
     ]
-    traces += [
-        line(*best_line(guess.pick_big, heads), "best fits at your θ<sub>M</sub>", BEST, 6),
-        points([guess.big], [guess.small], "your guess", theme.ORANGE, "diamond", 24),
-    ]
+    if own_pick:
+        traces.append(
+            line(*best_line(guess.pick_big, heads), "best fits at your θ<sub>M</sub>", BEST, 6)
+        )
     return picture(
-        traces,
+        [*traces, points([guess.big], [guess.small], "your guess", theme.ORANGE, "diamond", 24)],
+        showlegend=True,
         xaxis=axis("θ<sub>big</sub>: big coin's chance of heads", BIG, **UNIT_RANGE),
         yaxis=axis("θ<sub>small</sub>", SMALL, **UNIT_RANGE),
     )

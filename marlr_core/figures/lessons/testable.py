@@ -23,27 +23,26 @@ from marlr_core.lessons import testable
 from marlr_core.lessons.testable import Ratio, Story
 
 _STATES = ["t, t", "t, f", "f, t", "f, f"]
+_TOP = 660
 
 
 def story_figure(story: Story, *, model: Floats | None = None, decimals: int = 0) -> go.Figure:
     """The cases in each state, seen and hidden, with what a `model` expects if one is given."""
     seen, hidden = story.seen.ravel(), story.hidden.ravel()
     traces = [_stack(seen, "seen", SEEN), _stack(hidden, "hidden", HIDDEN)]
-    tops = seen + hidden
     if model is not None:
         traces.append(points(_STATES, model.ravel(), "if independent", PHI, "diamond", 20))
-        tops = np.maximum(tops, model.ravel())
     labels = [
-        note(place, top, _count(shown, added, decimals), yanchor="bottom", yshift=7)
-        for place, (top, shown, added) in enumerate(zip(tops, seen, hidden, strict=True))
+        note(place, _TOP, _count(shown, added, decimals), yanchor="top")
+        for place, (shown, added) in enumerate(zip(seen, hidden, strict=True))
     ]
     return picture(
         traces,
         height=HEIGHT - 20,
         barmode="stack",
         annotations=labels,
-        xaxis=axis("A, B", type="category"),
-        yaxis=axis(range=[0, 680], visible=False),
+        xaxis=axis("Faces of A, B", type="category"),
+        yaxis=axis(range=[0, _TOP], visible=False),
     )
 
 
@@ -98,5 +97,5 @@ def catch_figure(agreement: float, hidden: float, example_lr: float) -> go.Figur
     return picture(
         traces,
         xaxis=axis("Chance that the coins agree", PHI, range=[0.49, 1.01]),
-        yaxis=axis("LR", theme.OBSERVED, range=[-0.37, 0.02]),
+        yaxis=axis("LR", theme.OBSERVED, range=[-0.43, 0.02]),
     )

@@ -32,7 +32,8 @@ def installed_python(extras: str) -> str:
     wanted = bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()
     if not receipt.exists() or receipt.read_bytes() != wanted:
         pip = [sys.executable, "-m", "pip", "--python", python]
-        if subprocess.call([*pip, "install", "--editable", f".{extras}"], cwd=ROOT):
+        install = [*pip, "install", "--editable", f".{extras}"]
+        if subprocess.call(install, cwd=ROOT, stdout=sys.stderr):
             sys.exit("marlr could not be installed. pip says why above.")
         receipt.write_bytes(wanted)
     return python

@@ -1,12 +1,15 @@
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from marlr_core.cli.main import main
 from marlr_core.cli.study import write_in_order
 from marlr_core.data.reading import read_table
-from marlr_core.simulation.datasets import simulate
+from marlr_core.networks.network import Network, Structure
+from marlr_core.simulation.datasets import Dataset, simulate
+from marlr_core.simulation.export import write_csv
 from marlr_core.simulation.study import study
 
 OPTIONS = ["--n=300", "--mu=0.3", "--sigma=0.1", "--mixtures=2", "--max-parents=1", "--seed=4"]
@@ -77,3 +80,11 @@ def test_rows_reach_the_disk_as_they_come_and_an_interrupt_loses_none(tmp_path):
     with pytest.raises(KeyboardInterrupt), path.open("w") as output:
         write_in_order(rows(), 5, output, lambda *_: None)
     assert path.read_text().split() == ["dataset,lr", "0,0", "1,-1", "3,-3", "4,-4"]
+
+
+def test_a_networks_labels_stay_text_in_a_spreadsheet():
+    levels = ("=1+1", "-2+3", "-1", "+ve", ">=7.5")
+    network = Network(Structure(("@sum",), ((),)), (levels,), (np.full(5, 0.2),))
+    output = io.StringIO()
+    write_csv(Dataset(network, (), np.arange(6, dtype=np.uint8)[None]), output)
+    assert output.getvalue().split() == ["'@sum", "'=1+1", "'-2+3", "-1", "+ve", ">=7.5", "NA"]

@@ -80,9 +80,11 @@ def pin_buttons(settings: Settings) -> None:
         on_click=lambda: st.query_params.update(pin=settings.to_text()),
     )
     if pinned_settings():
-        st.button(
-            "Unpin", icon=":material/keep_off:", on_click=st.query_params.pop, args=("pin", None)
-        )
+        st.button("Unpin", icon=":material/keep_off:", on_click=_unpin)
+
+
+def _unpin() -> None:
+    st.query_params.pop("pin", None)
 
 
 def _capped_slider(

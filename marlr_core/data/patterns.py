@@ -31,7 +31,7 @@ class Patterns:
     def rates(self, first: int = 0) -> Floats:
         """The share missing in each column, among the patterns from `first` on."""
         cases = self.cases[first:]
-        return np.array([cases[lacks].sum() for lacks in self.missing[first:].T]) / cases.sum()
+        return np.array([cases[lacks].sum() / cases.sum() for lacks in self.missing[first:].T])
 
     def label(self, pattern: int) -> str:
         names = [self.columns[index] for index in np.flatnonzero(self.missing[pattern])]
@@ -68,7 +68,7 @@ class Patterns:
 class MissingRates:
     """`rates[i, k]`: the share missing in `columns[i]` among the cases of group k.
 
-    The columns whose rates differ most between the groups come first.
+    The columns whose rates differ most between the recorded levels come first.
     """
 
     by: str
@@ -120,8 +120,9 @@ def missing_rates(frame: pd.DataFrame, by: str, counts: Hashable | None = None) 
     }
 
     def unevenness(name: str) -> float:
-        overall = np.average(rates[name], weights=cases[used])
-        return float(cases[used] @ (rates[name] - overall) ** 2)
+        recorded = cases[used] * (used < len(grouping.levels))
+        overall = recorded @ rates[name] / (recorded.sum() or 1)
+        return float(recorded @ (rates[name] - overall) ** 2)
 
     names = sorted(rates, key=unevenness, reverse=True)
     labels = (*grouping.levels, "(missing)")
@@ -130,19 +131,19 @@ def missing_rates(frame: pd.DataFrame, by: str, counts: Hashable | None = None) 
 
 
 def most_telling_column(frame: pd.DataFrame, counts: Hashable | None = None) -> str:
-    """The column that says most about how many of the other columns a case lacks."""
+    """The column whose recorded levels say most about how many values a case lacks."""
     columns, weights = _read(frame, counts)
     holes = sum((column.missing for column in columns.values()), np.zeros(len(weights)))
 
     def evidence(name: str) -> float:
-        others = holes - columns[name].missing
-        if np.ptp(others) == 0:
+        recorded = ~columns[name].missing
+        others, groups, own = holes[recorded], columns[name].groups[recorded], weights[recorded]
+        if not others.size or np.ptp(others) == 0:
             return -np.inf
-        others -= np.average(others, weights=weights)
-        groups = columns[name].groups
-        cases, totals = np.bincount(groups, weights), np.bincount(groups, weights * others)
+        others -= np.average(others, weights=own)
+        cases, totals = np.bincount(groups, own), np.bincount(groups, own * others)
         between = (totals[cases > 0] ** 2 / cases[cases > 0]).sum()
-        chi_square = between / np.average(others**2, weights=weights)
+        chi_square = between / np.average(others**2, weights=own)
         freedom = max(1, int(np.count_nonzero(cases)) - 1)
         return float((chi_square - freedom) / np.sqrt(freedom))
 

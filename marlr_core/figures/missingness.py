@@ -21,9 +21,11 @@ def pattern_matrix(patterns: Patterns) -> go.Figure:
     columns = [int(index) for index in np.argsort(-rates, kind="stable") if rates[index] > 0]
     rows = list(patterns.missing[:_PATTERNS_SHOWN].astype(np.float64))
     labels = [_cases(cases, patterns.n) for cases in patterns.cases[:_PATTERNS_SHOWN]]
+    title = "Cases"
     if len(rest := patterns.cases[_PATTERNS_SHOWN:]):
         rows.append(patterns.rates(_PATTERNS_SHOWN))
-        labels.append(f"{len(rest):,} rarer, averaged: {_cases(rest.sum(), patterns.n)}")
+        labels.append(_cases(rest.sum(), patterns.n))
+        title += f" (last row: the average of {len(rest):,} rarer patterns)"
     names = [patterns.columns[index] for index in columns]
     hover = [f"{theme.plain(patterns.columns[i])}: {rates[i]:.1%} missing in all" for i in columns]
     heatmap = go.Heatmap(
@@ -39,7 +41,7 @@ def pattern_matrix(patterns: Patterns) -> go.Figure:
     )
     layout = {
         "xaxis": _across(names) | {"title": "Columns with missing values (orange: missing)"},
-        "yaxis": _down(labels) | {"title": "Cases"},
+        "yaxis": _down(labels) | {"title": title},
     }
     return theme.styled(go.Figure(heatmap, layout), 150 + _ROW_PIXELS * max(4, len(rows)))
 

@@ -9,10 +9,11 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import chdtri
 
 from marlr_core.arrays import Bools, Floats, Indices
 from marlr_core.data.observations import Observations
-from marlr_core.likelihood.alternation import _complete, _refit
+from marlr_core.likelihood.alternation import complete_rows, refit_tables
 from marlr_core.likelihood.circuit import Circuit, backward, compile_sets, forward
 from marlr_core.likelihood.layout import layout_of
 from marlr_core.networks.network import Structure
@@ -67,7 +68,8 @@ def aim_estimate(
     saturated = 2 * len(graph.edges) == len(columns) * (len(columns) - 1)
     if saturated or widest.low == widest.high:
         return widest
-    search = partial(_search, _listing(observations, columns, graph, target), seed)
+    listing = _listing(observations, columns, graph, target)
+    search = partial(_search, listing, seed)
     paths = collect(search, range(-2, _RANDOM_STARTS), "Searching AI&M's optima", progress)
     points = [point for path in paths for point in path]
     best = min(points)
@@ -82,7 +84,16 @@ def aim_estimate(
     lowest, highest = np.clip(
         [wilson(outer[0], cases)[0], wilson(outer[1], cases)[1]], *widest.interval
     ).tolist()
-    return replace(widest, low=low, high=high, interval=(lowest, highest))
+    misfit = _contradicted(listing, 2 * observations.n * best.divergence)
+    assumes = widest.assumes + (", which the data contradict" if misfit else "")
+    return Estimate(widest.method, assumes, low, high, (lowest, highest))
+
+
+def _contradicted(listing: _Listing, deviance: float) -> bool:
+    """Whether even the best completion fails the G² test at 1%, as the true one seldom would."""
+    layout = listing.circuit.layout
+    free_parameters = layout.offsets[-1] - (len(layout.row_starts) - 1)
+    return bool(deviance > chdtri(len(listing.both) - 1 - free_parameters, 0.01))
 
 
 def _tie(n_cases: float) -> float:
@@ -135,13 +146,13 @@ def _settle(
     for iteration in range(_MAX_ITERATIONS):
         forward(*program, values, scaled)
         scaled *= factors
-        objective = _complete(*rows, scaled, completion, filled, masses, stage + iteration)
+        objective = complete_rows(*rows, scaled, completion, filled, masses, stage + iteration)
         if run > 5 and 0 <= last - objective < listing.tie / 1e4:
             break
         run = run + 1 if objective <= last + 1e-13 else 0
         last = objective
         backward(*program, values, masses, flows)
-        _refit(circuit.layout.row_starts, flows, fitted, values, max(run - 1, 0) / (run + 2))
+        refit_tables(circuit.layout.row_starts, flows, fitted, values, max(run - 1, 0) / (run + 2))
     given = float(masses @ listing.given)
     return _Point(objective + float(masses @ tilt), float(masses @ listing.both) / given, given)
 

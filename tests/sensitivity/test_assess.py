@@ -81,6 +81,14 @@ def test_two_coins_give_the_published_estimates():
     assert result.aim.interval[0] < 0.2 < result.aim.interval[1] < result.bounds.interval[1]
 
 
+def test_aim_says_when_no_completion_fits_the_model():
+    frame = table((0, 0, 400), (0, 1, 100), (1, 0, 100), (1, 1, 400), (1, None, 50))
+    question = Question((("b", "1"),))
+    assert "contradict" in assess(frame, question, "independent", "count").aim_sentence
+    frame["count"] = [250, 250, 240, 260, 50]
+    assert "contradict" not in assess(frame, question, "independent", "count").aim_sentence
+
+
 def test_aim_gives_a_range_where_its_optimum_is_not_unique():
     # P(a) = 1/2 is known. Of b = 1, independence needs one share in both halves: 0.2 to 0.5 of the
     # first half allow it, and 0.4 to 0.8 of the second.

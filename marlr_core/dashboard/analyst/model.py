@@ -43,7 +43,7 @@ def choose_model(columns: Sequence[str], suggested: str = "auto") -> Model:
         default=default.kind,
         required=True,
         format_func=lambda way: _WAYS[way][0],
-        key=f"model kind {default.name}",  # An example with a model of its own starts afresh.
+        key=f"analyst model kind {default.name}",
         persist_state="session",
     )
     st.caption(_WAYS[way][1])
@@ -72,33 +72,36 @@ def _naive_bayes(names: tuple[str, ...], default: Model) -> Model:
         "The column that explains the others",
         names,
         choices.index(default.name) if default.name in choices else 0,
-        key=f"model root {default.name}",
+        key=f"analyst model root {default.name}",
         persist_state="session",
     )
     return Model("naive-bayes", None, None, choices[names.index(chosen)])
 
 
 def _from_edge_table(names: tuple[str, ...], default: Model) -> Model:
-    state, editor = st.session_state, f"model editor {hash((names, default.name))}"
-    kept, opening = f"model edges {default.name}", "model editor rows"
+    state, editor = st.session_state, f"analyst model editor {hash((names, default.name))}"
+    kept, opening = f"analyst model edges {default.name}", "analyst model editor rows"
     # The editor holds changes to the rows that it opened with, and forgets them when hidden.
     if editor not in state:
         edges = state.get(kept, default.structure.edges if default.structure else ())
         state[opening] = [edge for edge in edges if set(edge) <= set(names)]
-        state["model edges set aside"] = [edge for edge in edges if not set(edge) <= set(names)]
+        state["analyst model edges set aside"] = [
+            edge for edge in edges if not set(edge) <= set(names)
+        ]
     column = st.column_config.SelectboxColumn(options=list(names), width="small")
     rows = st.data_editor(
-        pd.DataFrame(state[opening], columns=["From", "To"], dtype="str"),
+        pd.DataFrame([*state[opening], (None, None)], columns=["From", "To"], dtype="str"),
         column_config={"From": column, "To": column},
         num_rows="dynamic",
         hide_index=True,
+        placeholder="Choose a column",
         key=editor,
         alt="The model's edges",
     )
     edges = [(str(parent), str(child)) for parent, child in rows.dropna().itertuples(index=False)]
-    set_aside = state["model edges set aside"]
+    set_aside = state["analyst model edges set aside"]
     state[kept] = [*edges, *set_aside]
-    if len(edges) < len(rows):
+    if len(edges) < len(rows.dropna(how="all")):
         st.caption("A row counts once both of its ends are filled in.")
     if set_aside:
         listed = ", ".join(f"{parent} → {child}" for parent, child in set_aside)
@@ -112,7 +115,7 @@ def _from_text(names: tuple[str, ...], default: Model) -> Model:
         "Model string",
         default.name if stated else to_model_string(Structure.from_edges(names, [])),
         height=140,
-        key=f"model string {default.name}",
+        key=f"analyst model string {default.name}",
         persist_state="session",
         help="The name of a bundled network, such as `asia`, also works.",
     )
@@ -123,19 +126,19 @@ def _from_file() -> Model:
     state = st.session_state
 
     def keep_upload() -> None:  # An uploader comes back empty after a page switch.
-        upload = state["model upload"]
-        state["model file"] = upload and (upload.getvalue(), upload.name)
+        upload = state["analyst model upload"]
+        state["analyst model file"] = upload and (upload.getvalue(), upload.name)
 
     upload = st.file_uploader(
         "Network file",
         list(SUFFIXES),
-        key="model upload",
+        key="analyst model upload",
         on_change=keep_upload,
         max_upload_size=MAX_MEGABYTES,
     )
-    if not state.get("model file"):
+    if not state.get("analyst model file"):
         raise InputError("Upload a network file, or choose another way to state the model.")
-    data, filename = state["model file"]
+    data, filename = state["analyst model file"]
     if upload is None:
         st.caption(f"Using {literal(filename)}")
     network = read_network(data, filename)

@@ -33,7 +33,7 @@ def show_patterns(frame: pd.DataFrame, counts: str | None) -> str | None:
             "Missing rate by the levels of",
             patterns.columns,
             patterns.columns.index(telling),
-            key=f"group by {hash(patterns.columns)}",
+            key=f"analyst group by {hash(patterns.columns)}",
             persist_state="session",
             width=360,
         )
@@ -46,7 +46,7 @@ def show_patterns(frame: pd.DataFrame, counts: str | None) -> str | None:
         if rates.columns:
             show(rates_figure(rates), "missing rates", alt="Missing rate of each column by group")
             st.caption(
-                "Rates that differ along a row, beyond what small groups explain, speak against "
+                "Rates that differ between recorded levels, by more than chance, speak against "
                 "*completely* random missingness. MAR allows them."
             )
         else:

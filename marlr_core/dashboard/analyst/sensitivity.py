@@ -77,7 +77,7 @@ def _choose_question(observations: Observations, suggested: Question | None) -> 
             label,
             pairs,
             [f"{name} = {level}" for name, level in default],
-            key=f"{label} {hash(frozenset(observations.names))}",
+            key=f"analyst {label} {hash(frozenset(observations.names))}",
             persist_state="session",
             placeholder=placeholder,
             select_all=False,
@@ -99,7 +99,7 @@ def _show_tipping(sensitivity: Sensitivity, suggested: Question) -> Sensitivity:
         "How different are the open cases?",
         list(_ODDS_RATIOS),
         "1 (MAR)",
-        key="odds ratio",
+        key="analyst odds ratio",
         persist_state="session",
         help="Multiplies the odds of the event in each case that a missing value leaves open.",
     )
@@ -110,7 +110,7 @@ def _show_tipping(sensitivity: Sensitivity, suggested: Question) -> Sensitivity:
         float(suggested.threshold),
         0.01,
         format="%g",
-        key="threshold",
+        key="analyst threshold",
         persist_state="session",
     )
     question = replace(

@@ -3,16 +3,17 @@
 import argparse
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 
-from marlr_core.experiments.alarm import AlarmRatios
+from marlr_core.experiments.alarm import SCENARIOS, AlarmRatios
 from marlr_core.experiments.carness import TowardsCar
 from marlr_core.experiments.constraints import sampled_lf
 from marlr_core.experiments.density import ModelDensity
 from marlr_core.experiments.mixtures import SIZES, MixturesTowardsCar
-from marlr_core.experiments.runs import Experiment, Series, share_below, signed
+from marlr_core.experiments.runs import Experiment, Run, Series, share_below, signed, statistic
 from marlr_core.experiments.variance import SourcesOfVariance
 from marlr_core.likelihood.ratio import compute_ratio
 from marlr_core.parallel import run_tasks, stream
@@ -45,6 +46,13 @@ def variance(datasets: int, seed: int) -> None:
         for each in finished(SourcesOfVariance(datasets, seed)).series
     ]
     print_table("Figure 1", ("Data sets", "Mean LR", "Standard deviation"), rows)
+    full = [Run(Scenario(), seed, index) for index in range(datasets)]
+    single = [replace(run, start=run.index) for run in full]
+    errors = np.abs(np.subtract(*(list(run_tasks(statistic, runs)) for runs in (full, single))))
+    print(
+        f"\nOne random start misses the default LR by over 0.0001 in {np.mean(errors > 1e-4):.0%} "
+        f"of the data sets, and by at most {errors.max():.4f}."
+    )
 
 
 def carness(datasets: int, seed: int) -> None:
@@ -57,9 +65,11 @@ def carness(datasets: int, seed: int) -> None:
 
 
 def alarm(datasets: int, seed: int) -> None:
-    experiment, rows = finished(AlarmRatios(datasets, seed)), []
+    # As uneven as the paper's mechanism but car, to show what calibration rejects by mistake.
+    control = {"car (MAR, σ = 0.05)": Scenario("alarm", mechanism="mar")}
+    experiment, rows = finished(AlarmRatios(datasets, seed, scenarios=SCENARIOS | control)), []
     for sampled in (False, True):
-        raw = [experiment.raw(row, sampled=sampled) for row in range(2)]
+        raw = [experiment.raw(row, sampled=sampled) for row in range(len(experiment.ratios))]
         for row, each in enumerate(raw):
             positive = sum(value > 0 for value in each.values)
             calibrated = "" if sampled else f"{experiment.rejected(row) / datasets:.0%}"

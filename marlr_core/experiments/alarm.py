@@ -1,5 +1,6 @@
 """Figure 3: LR on Alarm, as it stands and measured against each data set's own null."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,20 +8,20 @@ from scipy.special import stdtrit
 
 from marlr_core.experiments.constraints import sampled_lf
 from marlr_core.experiments.runs import ALPHA, Mapper, Run, Series, Steps, fill, signed, study_runs
-from marlr_core.likelihood.face_value import fit_em
 from marlr_core.likelihood.ratio import compute_ratio
-from marlr_core.parallel import stream
+from marlr_core.parallel import root_seed, stream
 from marlr_core.significance.null_mechanism import fit_null_mechanism
+from marlr_core.significance.resampling import Resampling
 from marlr_core.simulation.datasets import draw_dataset
 from marlr_core.simulation.scenario import Scenario
 
 # A full test takes 199. Four place each data set's null, and its spread is pooled over the row.
 RESAMPLES = 4
-_SCENARIOS = {
+SCENARIOS = {
     "car (σ = 0)": Scenario("alarm", sigma=0),
     "not car (σ = 0.05)": Scenario("alarm"),
 }
-_CONSTRAINTS, _NULL = 10, 11
+_CONSTRAINTS = 10  # A random stream apart from those that draw the data.
 
 
 class Ratios(NamedTuple):
@@ -32,15 +33,24 @@ class Ratios(NamedTuple):
 
 
 class AlarmRatios:
-    def __init__(self, datasets: int = 20, seed: int = 0, *, sampled: bool = False) -> None:
-        self._seed, self.sampled = seed, sampled
-        self.ratios = [Series[Ratios](label, datasets) for label in _SCENARIOS]
-        self.nulls = [Series[list[float]](label, datasets) for label in _SCENARIOS]
+    """A row for each of `scenarios`. `sampled` chooses the raw values that are read and drawn."""
+
+    def __init__(
+        self,
+        datasets: int = 20,
+        seed: int = 0,
+        *,
+        sampled: bool = False,
+        scenarios: Mapping[str, Scenario] = SCENARIOS,
+    ) -> None:
+        self._seed, self._scenarios, self.sampled = seed, scenarios, sampled
+        self.ratios = [Series[Ratios](label, datasets) for label in scenarios]
+        self.nulls = [Series[list[float]](label, datasets) for label in scenarios]
         self.series: list[Series[Any]] = [*self.ratios, *self.nulls]
 
     def run(self, mapper: Mapper) -> Steps:
         count = self.ratios[0].planned
-        runs = [study_runs(scenario, self._seed, count) for scenario in _SCENARIOS.values()]
+        runs = [study_runs(scenario, self._seed, count) for scenario in self._scenarios.values()]
         yield from fill(mapper, both_ratios, zip(self.ratios, runs, strict=True))
         yield from fill(mapper, null_ratios, zip(self.nulls, runs, strict=True))
 
@@ -90,15 +100,10 @@ def both_ratios(run: Run) -> Ratios:
 
 
 def null_ratios(run: Run) -> list[float]:
-    """LR on data drawn from this data set's EM fit and a MAR mechanism that mimics it."""
-    dataset, rng = (
-        draw_dataset(run.scenario, run.seed, run.index),
-        stream(run.seed, _NULL, run.index),
-    )
-    structure = dataset.network.structure
-    network = fit_em(dataset.observations, structure, rng=rng).network
-    mechanism = fit_null_mechanism(dataset.observations)
-    return [
-        compute_ratio(mechanism.resample(network, run.scenario.n, rng), structure, rng=rng).lr
-        for _ in range(RESAMPLES)
-    ]
+    """LR on a few resamples of this data set, drawn as the test draws them."""
+    dataset = draw_dataset(run.scenario, run.seed, run.index)
+    observations, seed = dataset.observations, root_seed([run.seed, run.index])
+    mechanism = fit_null_mechanism(observations)
+    resampling = Resampling(observations, dataset.network.structure, mechanism, seed)
+    resampling.extend_here(RESAMPLES, None)
+    return [float(deviance) / (-2 * observations.n) for deviance in resampling.measures.lr[1:]]

@@ -79,18 +79,17 @@ def _naive_bayes(names: tuple[str, ...], default: Model) -> Model:
 
 
 def _from_edge_table(names: tuple[str, ...], default: Model) -> Model:
-    state, editor = st.session_state, f"analyst model editor {hash((names, default.name))}"
-    kept, opening = f"analyst model edges {default.name}", "analyst model editor rows"
+    state, kept = st.session_state, f"analyst model edges {default.name}"
+    editor = f"analyst model editor {hash((names, default.name))}"
     # The editor holds changes to the rows that it opened with, and forgets them when hidden.
     if editor not in state:
-        edges = state.get(kept, default.structure.edges if default.structure else ())
-        state[opening] = [edge for edge in edges if set(edge) <= set(names)]
-        state["analyst model edges set aside"] = [
-            edge for edge in edges if not set(edge) <= set(names)
-        ]
+        stated = default.structure.edges if default.structure else ()
+        state[f"{editor} rows"] = state.get(kept, stated)
+    opening = [edge for edge in state[f"{editor} rows"] if set(edge) <= set(names)]
+    set_aside = [edge for edge in state[f"{editor} rows"] if not set(edge) <= set(names)]
     column = st.column_config.SelectboxColumn(options=list(names), width="small")
     rows = st.data_editor(
-        pd.DataFrame([*state[opening], (None, None)], columns=["From", "To"], dtype="str"),
+        pd.DataFrame([*opening, (None, None)], columns=["From", "To"], dtype="str"),
         column_config={"From": column, "To": column},
         num_rows="dynamic",
         hide_index=True,
@@ -99,7 +98,6 @@ def _from_edge_table(names: tuple[str, ...], default: Model) -> Model:
         alt="The model's edges",
     )
     edges = [(str(parent), str(child)) for parent, child in rows.dropna().itertuples(index=False)]
-    set_aside = state["analyst model edges set aside"]
     state[kept] = [*edges, *set_aside]
     if len(edges) < len(rows.dropna(how="all")):
         st.caption("A row counts once both of its ends are filled in.")

@@ -84,7 +84,7 @@ def open_page(browser, server, wait_idle):
         page = contexts[-1].new_page()
         page.set_default_timeout(PATIENCE_SECONDS * 1000)
         page.goto(f"{server}/{link}")
-        page.get_by_test_id("stHeading").first.wait_for()
+        page.wait_for_selector("[data-testid=stHeading], [data-testid=stException]")
         wait_idle(page)
         return page
 

@@ -1,1 +1,47 @@
 """Test the missing-at-random assumption against a Bayesian network model."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from marlr_core.data.reading import read_table
+    from marlr_core.errors import InputError
+    from marlr_core.significance.power import power
+    from marlr_core.significance.statistic import likelihood_ratio
+    from marlr_core.significance.test import mar_test
+    from marlr_core.significance.verdict import Verdict
+    from marlr_core.simulation.datasets import simulate
+    from marlr_core.simulation.study import study
+
+__all__ = [
+    "InputError",
+    "Verdict",
+    "likelihood_ratio",
+    "mar_test",
+    "power",
+    "read_table",
+    "simulate",
+    "study",
+]
+
+# Loaded on first use, so that `marlr --help` and the first page don't wait for numba.
+_HOMES = {
+    "InputError": "errors",
+    "Verdict": "significance.verdict",
+    "likelihood_ratio": "significance.statistic",
+    "mar_test": "significance.test",
+    "power": "significance.power",
+    "read_table": "data.reading",
+    "simulate": "simulation.datasets",
+    "study": "simulation.study",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -55,6 +55,18 @@ class Observations:
         """The cells that rule out no level. A variable with one level has none."""
         return np.logical_and(self.coarse, self.masks == full_masks(self.cardinalities))
 
+    @cached_property
+    def n_incomplete(self) -> float:
+        return float(self.counts[self.coarse.any(axis=1)].sum())
+
+    def margin(self, columns: Sequence[int]) -> "Observations":
+        """The same cases, with only these variables."""
+        distinct = (np.unique(self.masks[:, column], return_inverse=True) for column in columns)
+        sets, positions = zip(*distinct, strict=True)
+        names = tuple(self.names[column] for column in columns)
+        levels = tuple(self.levels[column] for column in columns)
+        return group_cases(names, levels, positions, sets, self.counts)
+
     def to_frame(self) -> pd.DataFrame:
         """The distinct rows as text, with a last column `count`."""
         columns = {}
@@ -77,6 +89,12 @@ def recorded_sets(cardinality: int) -> Masks:
     """The sets behind the codes 0..cardinality, of which the last stands for missing."""
     singles = [1 << level for level in range(cardinality)]
     return np.array([*singles, (1 << cardinality) - 1], dtype=np.uint64)
+
+
+def level_membership(sets: Masks, cardinality: int) -> Floats:
+    """A row per set and a column per level: 1 where the set holds the level."""
+    levels = np.arange(cardinality, dtype=np.uint64)
+    return (sets[:, None] >> levels & np.uint64(1)).astype(np.float64)
 
 
 def group_cases(

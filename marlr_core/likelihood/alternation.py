@@ -104,7 +104,7 @@ def _descend(
     lowest, last, run = np.inf, np.inf, 0
     for iteration in range(max_iterations):
         forward(steps, inputs, roots, values, scaled)
-        divergence = _complete(
+        divergence = complete_rows(
             shares, row_starts, cells, whole_sets, scaled, completion, filled, weights, iteration
         )
         if divergence < lowest:
@@ -123,12 +123,12 @@ def _descend(
         run = run + 1 if divergence <= last else 0
         last = divergence
         backward(steps, inputs, roots, values, weights, flows)
-        _refit(table_rows, flows, previous, values, max(run - 1.0, 0.0) / (run + 2.0))
+        refit_tables(table_rows, flows, previous, values, max(run - 1.0, 0.0) / (run + 2.0))
     return lowest, max_iterations
 
 
 @kernel
-def _complete(
+def complete_rows(
     shares: Floats,
     row_starts: Indices,
     cells: Indices,
@@ -200,12 +200,14 @@ def _complete(
     for position in range(len(filled)):
         if filled[position] > 0.0:
             weights[position] += filled[position]
-            divergence += filled[position] * math.log(max(filled[position] / scaled[position], 1e-300))
+            divergence += filled[position] * math.log(
+                max(filled[position] / scaled[position], 1e-300)
+            )
     return divergence
 
 
 @kernel
-def _refit(
+def refit_tables(
     table_rows: Ints, counts: Floats, previous: Floats, values: Floats, momentum: float
 ) -> None:
     """The M step into `previous`, and a step beyond it, on the log scale, into `values`."""

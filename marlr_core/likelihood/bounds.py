@@ -33,7 +33,9 @@ def narrow_rows(em: EmFit, rng: np.random.Generator) -> tuple[Masks, Overlap]:
     raise AssertionError("Single states overlap in fewer cells than there are rows.")
 
 
-def bound_car(observations: Observations, masks: Masks, overlap: Overlap, tolerance: float) -> CarFit:
+def bound_car(
+    observations: Observations, masks: Masks, overlap: Overlap, tolerance: float
+) -> CarFit:
     """A lower bound on FV*: the best distribution on a working set of states, grown greedily.
 
     It starts from the best one for the narrowed rows `masks`.
@@ -51,7 +53,9 @@ def bound_car(observations: Observations, masks: Masks, overlap: Overlap, tolera
     return fit._replace(gap=-fit.face_value)
 
 
-def _grow_cells(observations: Observations, seeds: Masks, prices: Floats) -> tuple[Indices, Indices]:
+def _grow_cells(
+    observations: Observations, seeds: Masks, prices: Floats
+) -> tuple[Indices, Indices]:
     """Narrow each seed in place to lie in as many rows as it can, the dearest first."""
     order = np.argsort(-prices, kind="stable")
     masks = observations.masks[order]

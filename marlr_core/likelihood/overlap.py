@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from marlr_core.arrays import Bools, Floats, Indices, Ints, Masks
+from marlr_core.arrays import Bools, Floats, Indices, Masks
 from marlr_core.kernels import kernel
 
 _SPARE_CELLS = 100_000
@@ -124,7 +124,9 @@ def _split(
 
 
 @kernel
-def _best_cut(masks: Masks, rows: Indices, start: int, stop: int, part: Masks, scratch: Masks) -> int:
+def _best_cut(
+    masks: Masks, rows: Indices, start: int, stop: int, part: Masks, scratch: Masks
+) -> int:
     """The variable that parts most rows and copies fewest, or -1 when the rows agree on all.
 
     Leaves the union of the rows' levels in `scratch[0]`.

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -41,10 +42,14 @@ class EdgeScan:
             candidates.append(np.array(others, dtype=np.int64))
         return cls(structure, tuple(candidates))
 
-    @property
-    def edges(self) -> list[tuple[int, int]]:
-        """The (parent, child) pairs, in the order of `measure`."""
-        return [(int(o), child) for child, others in enumerate(self.candidates) for o in others]
+    @cached_property
+    def columns(self) -> list[tuple[int, ...]]:
+        """For each edge in the order of `measure`: its child's parents, then its two ends."""
+        return [
+            (*self.structure.parents[child], other, child)
+            for child, others in enumerate(self.candidates)
+            for other in others.tolist()
+        ]
 
     def measure(self, cases: Cases) -> Floats:
         """G² for each edge."""

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from marlr_core.arrays import Floats
+from marlr_core.data.observations import level_membership
 from marlr_core.likelihood.circuit import SCALE
 from marlr_core.likelihood.face_value import EmFit
 from marlr_core.significance.contingency import Cases
@@ -44,12 +45,13 @@ def _listed(em: EmFit) -> Floats | None:
     counts = np.bincount(cells, prices, n_cells).astype(np.float64)
     # Each turn trades the leading axis, of sets, for a trailing one, of levels.
     for column, (distinct, _) in zip(varying, sets, strict=True):
-        levels = np.arange(observations.cardinalities[column], dtype=np.uint64)
-        holds = (distinct[:, None] >> levels & np.uint64(1)).astype(np.float64)
+        holds = level_membership(distinct, observations.cardinalities[column])
         counts = np.einsum("sr,sl->rl", counts.reshape(len(distinct), -1), holds)
     counts = counts.reshape([observations.cardinalities[column] for column in varying])
     for child, table in enumerate(network.tables):
-        family = [member for member in (*network.structure.parents[child], child) if member in varying]
+        family = [
+            member for member in (*network.structure.parents[child], child) if member in varying
+        ]
         shape = [observations.cardinalities[c] if c in family else 1 for c in varying]
         counts *= table.squeeze().transpose(np.argsort(family)).reshape(shape)
     return counts.ravel()

@@ -1,77 +1,154 @@
-"""A mechanism that is MAR by construction and mimics a table's missingness."""
+"""A mechanism that is MAR by construction and mimics a table's missingness.
+
+It goes through the columns in an order found from the data. How each cell is coarsened depends on
+what was recorded in earlier columns, and never on which of a set's levels is the true one.
+"""
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from marlr_core.arrays import Codes, Floats, Masks
-from marlr_core.data.observations import Observations, group_cases, recorded_sets
-from marlr_core.likelihood.car import fit_car
+from marlr_core.data.observations import Observations, group_cases, level_membership, recorded_sets
+from marlr_core.errors import InputError
 from marlr_core.likelihood.circuit import only_levels
 from marlr_core.networks.network import Network
-from marlr_core.networks.sampling import sample_cases
+from marlr_core.networks.sampling import sample_cases, table_rows
 from marlr_core.significance.contingency import Cases
 from marlr_core.significance.order_search import search_order
-from marlr_core.simulation.mechanisms import Mechanism, ObservationNode, Parent
 
 _MAX_PARENTS = 5
-_MAX_TABLE = 20_000
-PRICE = 0.5
+_MAX_CONTEXTS = 10_000
+_MAX_SETS = 128
+_CAR_ITERATIONS = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Blur:
-    """How a column's coarse cells are written: `chance[level, k]` is that of `sets[k]`."""
+class Step:
+    """`chance[context, k]` is λ for the column's k-th coarse set, in a context of the parents.
 
-    sets: Masks
+    With V columns, parent p < V is column p's recorded cell, and parent V + p is only its kind:
+    exact, missing or partial.
+    """
+
+    column: int
+    parents: tuple[int, ...]
     chance: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class NullMechanism:
-    """The columns are gone through in turn, and each looks only at what is recorded so far."""
+    """`sets[i]` lists column i's cells: each level, then all of them, then its partial sets.
 
-    holes: Mechanism
-    blurs: dict[int, Blur]
+    `drivers[i]` holds the columns whose values best explain column i's holes, in any order.
+    """
+
+    cardinalities: tuple[int, ...]
+    sets: tuple[Masks, ...]
+    steps: tuple[Step, ...]
+    drivers: tuple[frozenset[int], ...]
 
     def resample(self, network: Network, n: int, rng: np.random.Generator) -> Observations:
-        recorded = self.holes.coarsen(sample_cases(network, n, rng), rng)
-        columns = list(recorded)
-        sets = [recorded_sets(cardinality) for cardinality in network.cardinalities]
-        return group_cases(network.names, network.levels, columns, sets)
+        recorded = sample_cases(network, n, rng)
+        for step in self.steps:
+            column, cardinality = step.column, self.cardinalities[step.column]
+            context = table_rows(
+                [self._view(recorded, parent) for parent in step.parents],
+                [_view_size(self.cardinalities, self.sets, parent) for parent in step.parents],
+            )
+            truth, left = recorded[column].copy(), rng.random(n)
+            holds = level_membership(self.sets[column][cardinality:], cardinality)
+            for position, chance in enumerate(step.chance.T):
+                slot = chance.take(context) * (holds[position].take(truth) if position else 1)
+                recorded[column, (left >= 0) & (left < slot)] = cardinality + position
+                left -= slot
+        return group_cases(network.names, network.levels, list(recorded), self.sets)
+
+    def _view(self, recorded: Codes, parent: int) -> Codes:
+        kind_only, column = divmod(parent, len(recorded))
+        cells = recorded[column]
+        return _kinds(cells, self.cardinalities[column]) if kind_only else cells
 
 
 def fit_null_mechanism(observations: Observations) -> NullMechanism:
-    n_columns, cardinalities = len(observations.names), observations.cardinalities
-    missing = observations.missing.T
-    recorded = np.where(missing, np.array(cardinalities)[:, None], only_levels(observations.masks).T)
-    cases = Cases(
-        np.ascontiguousarray(np.concatenate([recorded, missing]), dtype=np.uint8),
-        np.array([*(size + 1 for size in cardinalities), *[2] * n_columns]),
-        observations.counts,
-    )
-    incomplete = missing.any(axis=1)
-    price = max(PRICE * math.log(observations.n), 2)
+    cardinalities, n_columns = observations.cardinalities, len(observations.names)
+    sets, cases = _recorded_cases(observations)
+    rates = observations.shares @ observations.coarse
+    # Half of BIC's price per parameter, since leaving out a real parent does more harm than
+    # taking in a false one, and a toll for the number of columns that it was picked from.
+    price, toll = max(0.5 * math.log(observations.n), 2), 2 * math.log(n_columns)
 
+    @cache
     def offers(column: int, parents: tuple[int, ...]) -> list[tuple[float, int, int]]:
-        if not incomplete[column] or len(parents) == _MAX_PARENTS:
+        if rates[column] == 0 or len(parents) == _MAX_PARENTS:
             return []
-        allowed = math.prod(cases.sizes[p] for p in parents) * cases.sizes <= _MAX_TABLE
-        allowed[n_columns:] &= incomplete
+        allowed = math.prod(cases.sizes[p] for p in parents) * cases.sizes <= _MAX_CONTEXTS
+        allowed[n_columns:] &= rates > 0
         allowed[[column, column + n_columns, *parents]] = False
         candidates = np.flatnonzero(allowed)
         g_squared, freedom = cases.dependence(column + n_columns, parents, candidates)
-        gains = g_squared - price * freedom - 2 * math.log(n_columns)
-        found = zip(gains.tolist(), candidates.tolist(), strict=True)
-        return sorted(((g, p, p % n_columns) for g, p in found if g > 0), reverse=True)
+        found = zip((g_squared - price * freedom - toll).tolist(), candidates.tolist(), strict=True)
+        return sorted(((gain, p, p % n_columns) for gain, p in found if gain > 0), reverse=True)
 
-    nodes = []
-    rates = missing @ observations.shares
+    def drivers(column: int) -> frozenset[int]:
+        parents: tuple[int, ...] = ()
+        while best := offers(column, parents):
+            parents = tuple(sorted((*parents, best[0][1])))
+        return frozenset(parent for parent in parents if parent < n_columns)
+
+    steps = []
     for column, parents in search_order(np.argsort(rates).tolist(), offers).items():
-        if incomplete[column]:
-            table = cases.table([*parents, column + n_columns])
-            chance = (table[..., 1] + 1e-9 * rates[column]) / (table.sum(axis=-1) + 1e-9)
-            views = (Parent(p % n_columns, "recorded" if p < n_columns else "missing") for p in parents)
-            nodes.append(ObservationNode(column, tuple(views), np.asarray(chance)))
-    return NullMechanism(Mechanism(observations.names, cardinalities, tuple(nodes)), {})
+        if rates[column] > 0:
+            counts = cases.table([*parents, column]).reshape(-1, len(sets[column]))
+            chance = _car_chances(counts, sets[column], cardinalities[column])
+            steps.append(Step(column, parents, chance))
+    return NullMechanism(cardinalities, sets, tuple(steps), tuple(map(drivers, range(n_columns))))
+
+
+def _recorded_cases(observations: Observations) -> tuple[tuple[Masks, ...], Cases]:
+    """Each column's sets, and the table of positions among them followed by their kinds."""
+    cardinalities, partial = observations.cardinalities, observations.coarse & ~observations.missing
+    recorded = only_levels(observations.masks).T.copy().view(np.uint8)
+    sets = []
+    for column, cardinality in enumerate(cardinalities):
+        others, positions = np.unique(
+            observations.masks[partial[:, column], column], return_inverse=True
+        )
+        if len(others) > _MAX_SETS:
+            raise InputError(
+                f"Column {observations.names[column]!r} holds {len(others)} different sets of "
+                f"levels, and the limit for a test is {_MAX_SETS}."
+            )
+        recorded[column, observations.missing[:, column]] = cardinality
+        recorded[column, partial[:, column]] = cardinality + 1 + positions
+        sets.append(np.concatenate([recorded_sets(cardinality), others]))
+    kinds = [_kinds(cells, size) for cells, size in zip(recorded, cardinalities, strict=True)]
+    sizes = [_view_size(cardinalities, tuple(sets), parent) for parent in range(2 * len(sets))]
+    return tuple(sets), Cases(np.vstack([recorded, kinds]), np.array(sizes), observations.counts)
+
+
+def _kinds(cells: Codes, cardinality: int) -> Codes:
+    return (cells >= cardinality).view(np.uint8) + (cells > cardinality)
+
+
+def _view_size(cardinalities: tuple[int, ...], sets: tuple[Masks, ...], parent: int) -> int:
+    kind_only, column = divmod(parent, len(sets))
+    return min(len(sets[column]) - cardinalities[column] + 1, 3) if kind_only else len(sets[column])
+
+
+def _car_chances(counts: Floats, sets: Masks, cardinality: int) -> Floats:
+    """λ_U = m(U) / q(U) for the coarse sets, with q fitted to each context's `counts` by EM."""
+    # A context that the data never show falls back on the column as a whole.
+    counts = counts + 1e-9 * counts.mean(axis=0)
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    if len(sets) == cardinality + 1:
+        return shares[:, cardinality:]
+    holds = level_membership(sets, cardinality)
+    q = np.full((len(counts), cardinality), 1 / cardinality)
+    for _ in range(_CAR_ITERATIONS):
+        chance = shares / np.maximum(q @ holds.T, 1e-300)
+        q *= chance @ holds
+    largest = (chance[:, cardinality:] @ holds[cardinality:]).max(axis=1, keepdims=True)
+    return np.asarray(chance[:, cardinality:] / np.maximum(largest, 1))

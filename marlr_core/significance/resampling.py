@@ -1,0 +1,128 @@
+"""A table's statistics beside those of tables drawn from its fitted model under MAR."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammaln
+
+from marlr_core.arrays import Floats
+from marlr_core.data.observations import Observations
+from marlr_core.likelihood.face_value import fit_em
+from marlr_core.likelihood.ratio import LikelihoodRatio, ratio_from_em
+from marlr_core.networks.network import Network, Structure
+from marlr_core.parallel import Progress, collect, stream
+from marlr_core.significance.contingency import Cases
+from marlr_core.significance.edge_scan import EdgeScan
+from marlr_core.significance.expectation import expected_cases
+from marlr_core.significance.null_mechanism import NullMechanism
+
+_PSEUDO_COUNTS = np.array([0.001, 0.01, 0.03, 0.07, 0.15])
+# Apart from the streams of simulated data, so that one seed can serve for both.
+_RESAMPLES = 100
+
+
+class Measures(NamedTuple):
+    """Deviances, which is 2N times a distance per case. With a row per table, once stacked."""
+
+    lr: Floats
+    d_sat: Floats
+    edges: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Null:
+    """All that a worker needs to draw and measure one resample."""
+
+    network: Network
+    mechanism: NullMechanism
+    scan: EdgeScan
+    n: int
+    seed: int
+
+
+class Resampling:
+    """Holds the table's own measures, and as many resamples' as have been asked for."""
+
+    def __init__(
+        self, observations: Observations, structure: Structure, mechanism: NullMechanism, seed: int
+    ) -> None:
+        scan = EdgeScan.of(structure, observations.cardinalities)
+        self.observations = observations
+        self.fit, cases = _fit(observations, structure, np.random.default_rng(seed))
+        self.null = Null(
+            _smoothed(self.fit.em_network, cases), mechanism, scan, round(observations.n), seed
+        )
+        self._rows = [_measure(self.fit, scan, cases)]
+
+    @property
+    def count(self) -> int:
+        return len(self._rows) - 1
+
+    def extend(self, n_resamples: int, stage: str, progress: Progress | None) -> None:
+        """Go on to `n_resamples`, on the workers."""
+        done = self.count
+
+        def report(stage: str, more: int, _: int) -> None:
+            if progress:
+                progress(stage, done + more, n_resamples)
+
+        self._rows += collect(
+            partial(_resample, self.null), range(done, n_resamples), stage, report
+        )
+
+    def extend_here(self, n_resamples: int, progress: Progress | None) -> None:
+        """The same on this thread, for a caller that is a task itself."""
+        for index in range(self.count, n_resamples):
+            self._rows.append(_resample(self.null, index))
+            if progress:
+                progress("Resamples", index + 1, n_resamples)
+
+    @property
+    def measures(self) -> Measures:
+        """Row 0 is the table itself."""
+        stacked = np.array(self._rows)
+        return Measures(stacked[:, 0], stacked[:, 1], stacked[:, 2:])
+
+
+def _resample(null: Null, index: int) -> Floats:
+    rng = stream(null.seed, _RESAMPLES, index)
+    observations = null.mechanism.resample(null.network, null.n, rng)
+    fit, cases = _fit(observations, null.scan.structure, rng)
+    return _measure(fit, null.scan, cases)
+
+
+def _fit(
+    observations: Observations, structure: Structure, rng: np.random.Generator
+) -> tuple[LikelihoodRatio, Cases]:
+    em = fit_em(observations, structure, rng=rng)
+    return ratio_from_em(em, rng), expected_cases(em, rng)
+
+
+def _measure(fit: LikelihoodRatio, scan: EdgeScan, cases: Cases) -> Floats:
+    scale = 2 * fit.n_cases
+    return np.concatenate([[-scale * fit.lr, scale * fit.d_sat], scan.measure(cases)])
+
+
+def _smoothed(network: Network, cases: Cases) -> Network:
+    """EM's network, with a fraction of a case added to every cell of its tables.
+
+    A fit has zeros where the truth has rare events. Resamples without those would be tidier than
+    any real table, which then looks like a misfit. Each table picks its own fraction, so that a
+    deterministic one stays so.
+    """
+    tables = []
+    for child, table in enumerate(network.tables):
+        expected = cases.table([*network.structure.parents[child], child])
+        counts = expected.sum(axis=-1, keepdims=True) * table
+        counts += max(_PSEUDO_COUNTS, key=partial(_marginal_likelihood, counts))
+        tables.append(counts / counts.sum(axis=-1, keepdims=True))
+    return Network(network.structure, network.levels, tuple(tables))
+
+
+def _marginal_likelihood(counts: Floats, pseudo_count: float) -> float:
+    """The Dirichlet-multinomial log-likelihood of a table of counts, but for a constant."""
+    prior = pseudo_count * counts.shape[-1]
+    cells = gammaln(counts + pseudo_count) - gammaln(pseudo_count)
+    return float(cells.sum() - (gammaln(counts.sum(axis=-1) + prior) - gammaln(prior)).sum())

@@ -42,10 +42,7 @@ class ColumnChoices:
 
 @dataclass(frozen=True)
 class Choices:
-    """`model.name` is the text that states the model on the command line.
-
-    `power` is the σ of the mechanisms against which to measure the power, if that is wanted.
-    """
+    """`model.name` is the text that states the model on the command line."""
 
     reading: ReadOptions = field(default_factory=ReadOptions)
     columns: ColumnChoices = field(default_factory=ColumnChoices)
@@ -53,6 +50,6 @@ class Choices:
     resamples: int = 199
     alpha: float = 0.05
     seed: int = 0
-    power: float | None = None
+    power: bool = False
     question: Question | None = None
     group_by: str | None = None

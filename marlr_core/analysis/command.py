@@ -66,7 +66,8 @@ def _test_options(choices: Choices) -> _Options:
     yield "--resamples", str(choices.resamples)
     yield "--alpha", str(choices.alpha)
     yield "--seed", str(choices.seed)
-    yield from _each("--power", [choices.power])
+    if choices.power:
+        yield "--power", None
     yield from _each("--group-by", [choices.group_by])
     if question := choices.question:
         yield from _pairs("--event", question.event)

@@ -82,6 +82,6 @@ def run_test(prepared: Prepared, choices: Choices, progress: Progress | None) ->
 def measure_power(
     result: MarTestResult, choices: Choices, progress: Progress | None
 ) -> Power | None:
-    if choices.power is None or result.verdict == "untestable":
+    if not choices.power or result.fit is None or result.n_resamples == 0:
         return None
-    return power(result, sigma=choices.power, rng=choices.seed, progress=progress)
+    return power(result, rng=choices.seed, progress=progress)

@@ -34,14 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     test("--resamples", type=int, default=199, metavar="N", help="default: %(default)s")
     test("--alpha", type=float, default=0.05, help="the level; default: %(default)s")
     test("--seed", type=int, default=0, help="default: %(default)s")
-    test(
-        "--power",
-        type=float,
-        nargs="?",
-        const=0.05,
-        metavar="SIGMA",
-        help="also measure the power against mechanisms of this variance (%(const)s if omitted)",
-    )
+    test("--power", action="store_true", help="also measure what a non-rejection is worth (slow)")
 
     def repeatable(title: str, options: Sequence[tuple[str, str, str]]) -> _ArgumentGroup:
         group = parser.add_argument_group(title)

@@ -46,7 +46,10 @@ def read_delimited(data: bytes, header: bool | None, markers: Iterable[str]) -> 
 
 
 def _as_utf8(data: bytes) -> bytes:
-    text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # The library judges samples as prose, and takes a table full of £ and ? for noise.
+    text = charset_normalizer.from_bytes(
+        data, steps=1, chunk_size=1, threshold=10, cp_isolation=["utf_8", "utf_16", "cp1252"]
+    ).best()
     if text is None:
         raise InputError(_NOT_A_TABLE)
     return str(text).encode()

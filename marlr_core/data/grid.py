@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from marlr_core.arrays import Bools
 from marlr_core.data.layout import HEAD_ROWS, Row, find_layout, usual_width
 from marlr_core.data.markers import DEFAULT_MARKERS
-from marlr_core.data.numbers import is_figure
+from marlr_core.data.numbers import parse_numbers, shows_decimal_comma
 from marlr_core.data.sheet import RawColumn, Sheet, check_shape, counted, quoted
 from marlr_core.errors import InputError
 
@@ -154,7 +154,7 @@ def _rows_of_cases(columns: Sequence[RawColumn], markers: Iterable[str], notes: 
             repeats_header &= _equals_name(column)
     blank = blanks == len(columns)
 
-    keep = ~blank
+    keep: Bools = ~blank
     if 0 < repeats_header.sum() * 10 < size:
         keep &= ~repeats_header
         notes.append(f"Skipped {counted(int(repeats_header.sum()), 'repeat')} of the header.")
@@ -206,7 +206,13 @@ def _footer(columns: Sequence[RawColumn], filled: Bools) -> list[int]:
             footer = rows[place:]
     if above := rows[: len(rows) - len(footer)]:
         (column, text), *rest = cells(above[-1])
-        adds_up = rest and all(is_figure(figure) for _, figure in rest)
-        if _TOTAL.fullmatch(text) and adds_up and is_alone(column, above[-1]):
+        if _TOTAL.fullmatch(text) and any(_adds_up(other, above[-1]) for other, _ in rest):
             footer.insert(0, above[-1])
     return footer
+
+
+def _adds_up(column: RawColumn, row: int) -> bool:
+    """The word alone is no proof: total can be a level, beside partial."""
+    texts = pc.utf8_trim_whitespace(column.texts)
+    values = parse_numbers(texts, decimal_comma=bool(shows_decimal_comma([texts])))[column.codes]
+    return bool(np.isclose(np.nansum(values[:row]), values[row], rtol=1e-3))

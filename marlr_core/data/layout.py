@@ -1,5 +1,6 @@
 """Where the table starts in a sheet of text, and whether its first row holds the names."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ Row = list[str]
 HEAD_ROWS = 400
 _LONGEST_PREAMBLE = 30
 _COLUMNS_JUDGED = 40
+_STRAY_WORDS = 4
 
 # What one cell says about its row: above zero for a name, below for a value.
 _WORD_OVER_FIGURES = 5
@@ -47,6 +49,8 @@ def find_layout(head: Sequence[Row], header: bool | None) -> Layout:
         votes = _votes(head, index, width)
         if min(votes, default=-1) < 0 or sum(votes) < 2 * _NEW_AMONG_REPEATS:
             continue  # Rows are only skipped for a header that leaves no doubt.
+        if sum(_is_case(head, above, width) for above in range(top, index)) > 1:
+            break
         set_off = not any(head[index - 1]) and _WORD_OVER_FIGURES in votes
         if set_off or sum(votes) > best_score:
             best, best_score = index, sum(votes)
@@ -86,19 +90,31 @@ def _later_candidates(head: Sequence[Row], top: int, width: int) -> list[int]:
     return sorted({fullest, *after_gap[:3]} - {top})
 
 
+def _is_case(head: Sequence[Row], index: int, width: int) -> bool:
+    """Like data, and not like an export detail: a label and its value in a wider table."""
+    row = head[index]
+    is_detail = width > 2 and not any(row[2:])
+    return len(row) == width and not is_detail and min(_votes(head, index, width), default=0) < 0
+
+
 def _describes_columns(head: Sequence[Row], index: int, width: int) -> bool:
     """A row of units or question texts under the names."""
-    if index + 3 > len(head):
+    if index + 3 > len(head) or len(head[index]) != width:
         return False
-    votes = _votes(head, index, width)
-    words = votes.count(_WORD_OVER_FIGURES)
-    return min(votes, default=0) > 0 and words >= min(2, len(votes))
+    votes, cells = _votes(head, index, width), list(filter(None, head[index]))
+    if min(votes, default=0) <= 0:
+        return False
+    if sum(cell.endswith("?") or "ImportId" in cell for cell in cells) >= 2:
+        return True
+    has_readings = any(re.search("[0-9]", cell) and len(cell) < 12 for cell in cells)  # <5, 30ish
+    return not has_readings and votes.count(_WORD_OVER_FIGURES) >= min(2, len(votes))
 
 
 def _votes(head: Sequence[Row], index: int, width: int) -> list[int]:
     row = head[index]
     below = [other for other in head[index + 1 :] if any(other)]
-    if below.count(row) * 10 < len(below):  # Files joined end to end repeat their header.
+    # Files joined end to end repeat their header. Two words can as well be a repeated case.
+    if width > 2 and below.count(row) * 10 < len(below):
         below = [other for other in below if other != row]
     if len(row) == width - 1 > 1 and any(any(other[width - 1 :]) for other in below):
         row = ["", *row]  # R writes no name over its row names.
@@ -120,11 +136,11 @@ def _vote(cell: str, column: Sequence[str]) -> int:
     over_figures = sum(map(is_figure, values)) * 2 > len(values)
     if is_figure(cell) and (over_figures or not values):
         return _FIGURE_OVER_FIGURES
-    if cell in values or is_marker(cell) or (cell[0], cell[-1]) == ("{", "}"):
+    if cell in values or is_marker(cell) or re.fullmatch(r"\{.*\|.*\}", cell):
         return _SEEN_BELOW
     if might_be_marker(cell):
         return 0
-    if over_figures:
+    if over_figures and len({value for value in values if not is_figure(value)}) <= _STRAY_WORDS:
         return _WORD_OVER_FIGURES
     return _NEW_AMONG_REPEATS if len(set(values)) * 3 <= len(values) * 2 else _NEW_AMONG_UNIQUES
 

@@ -26,7 +26,8 @@ def methods_paragraph(analysis: Analysis) -> str:
         "We examined the assumption that values are missing at random (MAR) with marlr "
         f"{version('marlr')}, which builds on the likelihood-ratio test of Jaeger (2006).",
         f"The data were {result.n_cases:,.0f} cases of "
-        f"{counted(len(prepared.tested), 'variable')}, and {result.n_incomplete:,.0f} of the cases were incomplete.",
+        f"{counted(len(prepared.tested), 'variable')}, "
+        f"and {result.n_incomplete:,.0f} of the cases were incomplete.",
         *_preparation(prepared),
     ]
     if result.verdict == "untestable":

@@ -67,9 +67,9 @@ def test_text_names_what_was_read_and_ends_with_the_verdict(capsys):
 
 
 def messy_file(folder):
+    answers = ["yes", "no", "no", "-9", "yes"]
     rows = [
-        f"{row};{20 + row * 7 % 45},5;{['yes', 'no', 'no', '-9', 'yes'][row % 5]};{'ab?'[row % 7 % 3]}"
-        for row in range(120)
+        f"{row};{20 + row * 7 % 45},5;{answers[row % 5]};{'ab?'[row % 7 % 3]}" for row in range(120)
     ]
     (folder / "my data.csv").write_text("\n".join(["id;age;it's=x;kind", *rows]))
     return "my data.csv"
@@ -107,7 +107,7 @@ def test_every_choice_survives_the_command_line():
         resamples=499,
         alpha=0.01,
         seed=3,
-        power=0.02,
+        power=True,
         question=Question(pairs, pairs[:2], 0.25, 1 / 3),
         group_by="-x",
     )

@@ -122,6 +122,29 @@ def test_unusual_names_are_a_header(text):
     assert len(frame) == text.count("\n") - 1
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "extent,n\nNone,4\nPartial,3\nTotal,5\n",
+        "x,y\n<5,\n10,1\n12,2\n14,3\n",
+        "sex,age\nm,3\nf,4\n\nx,ten\nm,5\nf,6\nm,7\n",
+    ],
+)
+def test_odd_cases_are_not_taken_for_layout(text):
+    assert parse(text).n_rows == len(text.split()) - 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_table_of_symbols(encoding):
+    text = "income;fee\n" + "<£10k;€5\n£10k–£20k;?\n" * 10
+    assert cells(text.encode(encoding))["income"] == ["<£10k", "£10k–£20k"] * 10
+
+
+def test_question_texts_under_the_names():
+    text = "q1,q2\nDo you vote?,Do you smoke?\ny,y\nn,n\ny,n\n"
+    assert cells(text) == {"q1": ["y", "n", "y"], "q2": ["y", "n", "n"]}
+
+
 def test_the_header_guess_can_be_overruled():
     assert cells("1,2\n3,4\n", header=True) == {"1": [3], "2": [4]}
     assert cells("a,b\nx,y\n", header=False) == {"col1": ["a", "x"], "col2": ["b", "y"]}
@@ -152,6 +175,7 @@ def test_equal_names_become_distinct():
         (CLEAN.replace("Oslo,?,yes", "Oslo,yes"), 4),
         (CLEAN.replace("1.5", "1,5"), 2),
         ("a,b,c\n1,2\n3,4\n", 2),
+        ("a,b\nx\n1,2\n3,4\n", 2),
         ("a,b\n1,2,3\n1,4,5\n", 2),
         ('a,b\n"two\nlines",1\n\nx\n', 5),
         ("sep=;\na;b\n1;2\n3\n", 4),
@@ -159,7 +183,7 @@ def test_equal_names_become_distinct():
         (CLEAN + BODY * 200 + "Oslo,3\n", 1007),
         (CLEAN.replace("?,yes", '?,"yes'), 4),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_ragged_row_is_refused_with_its_line(text, line):
     with pytest.raises(InputError, match=f"Line {line:,} "):

@@ -117,7 +117,7 @@ def run_test(prepared: Prepared, choices: Choices) -> MarTestResult:
         with progress_bar("Fitting the model") as progress, shared_workers():
             return pipeline.run_test(prepared, choices, progress)
 
-    return remembered("result", prepared, replace(choices, power=None), work)
+    return remembered("result", prepared, replace(choices, power=False), work)
 
 
 def measure_power(result: MarTestResult, choices: Choices) -> Power | None:

@@ -11,16 +11,8 @@ from marlr_core.analysis.pipeline import Source
 from marlr_core.dashboard.text import literal
 from marlr_core.data.sheet import MAX_BYTES
 
-# What the sections keep in the session about one file, by the start of its key.
-_ABOUT_THE_FILE = (
-    "remembered ",
-    "model ",
-    "group by ",
-    "The probability of ",
-    "Among cases with ",
-    "odds ratio",
-    "threshold",
-)
+# The sections start the keys of all that they keep about a file with this.
+_ABOUT_THE_FILE = "analyst "
 
 
 @dataclass(eq=False)

@@ -22,8 +22,6 @@ from marlr_core.report.methods import methods_paragraph
 from marlr_core.report.record import fitted_bif, to_json
 from marlr_core.significance.result import MarTestResult
 
-_POWER_SIGMA = 0.05
-
 
 def choose_settings(visit: Visit, choices: Choices) -> Choices:
     with st.container(horizontal=True, gap="large", vertical_alignment="bottom"):
@@ -47,14 +45,13 @@ def choose_settings(visit: Visit, choices: Choices) -> Choices:
         seed = st.number_input(
             "Seed", 0, LARGEST_SEED, key=f"seed {visit.token}", persist_state="session", width=140
         )
-        wants_power = st.toggle(
+        power = st.toggle(
             "Measure what a non-rejection is worth",
             key=f"power {visit.token}",
             persist_state="session",
             help="The power: how often the test rejects simulated tables like yours that are not "
             "MAR. It takes many times as long as the test.",
         )
-    power = _POWER_SIGMA if wants_power else None
     return replace(choices, resamples=resamples, alpha=alpha, seed=seed, power=power)
 
 

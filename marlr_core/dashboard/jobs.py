@@ -97,18 +97,19 @@ def run_shared(task: Callable[[], Result]) -> Result:
 
 
 def cached_tasks(
-    function: Callable[[Item], Result], items: Iterable[Item]
+    function: Callable[[Item], Result], items: Iterable[Item], *, long: bool = False
 ) -> Generator[Result, None, None]:
     """Yield `function(item)` in order, each computed once for all visitors.
 
     Every visitor can get these results, so never pass an upload. `function` must be defined at the
-    top of a module and return something small. Use inside `contextlib.closing`.
+    top of a module and return something small. Use inside `contextlib.closing`. Pass `long` if one
+    item can take many seconds.
     """
     visitor = _visitor()
     queued_here: list[Future[Result]] = []
 
     def claim(item: Item) -> Future[Result]:
-        future, is_new = _POOL.submit_once(visitor, partial(function, item), (function, item))
+        future, is_new = _POOL.submit_once(visitor, partial(function, item), (function, item), long)
         if is_new:
             queued_here.append(future)
         return future

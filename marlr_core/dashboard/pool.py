@@ -20,6 +20,7 @@ class _Queue:
 
     seconds: float
     running: int = 0
+    long: bool = False
     waiting: deque[tuple[Future[Any], Task]] = field(default_factory=deque)
 
 
@@ -27,7 +28,8 @@ class FairPool:
     """Runs next a task of the visitor who has had the least time.
 
     A running task keeps its thread, so there is one thread more than `cores`, kept for
-    visitors with nothing running: one visitor's long tasks then never shut the others out.
+    visitors with nothing running: one visitor then never shuts the others out. Tasks marked as
+    long never take all the threads, however many visitors ask for them.
     """
 
     def __init__(self, cores: int, remembered: int) -> None:
@@ -58,7 +60,9 @@ class FairPool:
             self._changed.notify()
         return future
 
-    def submit_once(self, visitor: Hashable, task: Task, key: Hashable) -> tuple[Future[Any], bool]:
+    def submit_once(
+        self, visitor: Hashable, task: Task, key: Hashable, long: bool = False
+    ) -> tuple[Future[Any], bool]:
         """The future of the task known by `key`, and whether this call had to queue it."""
         with self._changed:
             future = self._results.get(key)
@@ -66,6 +70,7 @@ class FairPool:
                 self._results.move_to_end(key)
                 return future, False
             self._results[key] = future = self.submit(visitor, task)
+            self._queues[visitor].long = long
             if len(self._results) > self._remembered:
                 self._results.popitem(last=False)
             return future, True
@@ -82,10 +87,13 @@ class FairPool:
 
     def _next_visitor(self) -> Hashable | None:
         spare_core = sum(queue.running for queue in self._queues.values()) < self.cores
+        long_running = sum(queue.running for queue in self._queues.values() if queue.long)
         ready = [
             visitor
             for visitor, queue in self._queues.items()
-            if queue.waiting and (spare_core or not queue.running)
+            if queue.waiting
+            and (spare_core or not queue.running)
+            and not (queue.long and long_running >= self.cores)
         ]
         return min(ready, key=lambda visitor: self._queues[visitor].seconds, default=None)
 

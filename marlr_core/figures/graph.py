@@ -101,7 +101,7 @@ def _rows(names: list[str], edges: list[Edge]) -> list[list[str]]:
 def _path(start: Point, end: Point, clearance: float) -> list[Point]:
     """From under one label to the top of another, bowed if it has rows to pass."""
     (x0, y0), (x1, y1) = start, end
-    x1 += (x0 - x1) * 0.08  # Keeps apart the heads of arrows into one node.
+    x1 += min(0.02, max(-0.02, (x0 - x1) * 0.08))  # Keeps apart the heads of arrows into one node.
     passed = y1 - y0 - 1
     bow = min(0.3, 0.12 * passed**0.6) * max(0.3, 1 - 3 * abs(x1 - x0))
     middle = (x0 + x1) / 2

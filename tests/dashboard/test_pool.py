@@ -38,6 +38,18 @@ def test_one_visitor_gets_every_core_but_cannot_shut_out_another():
     assert third.result(PATIENCE) == "third"
 
 
+def test_long_tasks_of_many_visitors_leave_a_thread_for_short_ones():
+    pool, gates = FairPool(cores=1, remembered=10), [Gate(), Gate()]
+    pool.submit_once("first", gates[0], "first", long=True)
+    assert gates[0].entered.wait(PATIENCE)
+    pool.submit_once("second", gates[1], "second", long=True)
+    assert pool.submit("light", lambda: "light").result(PATIENCE) == "light"
+    assert not gates[1].entered.is_set()
+    for gate in gates:
+        assert gate.entered.wait(PATIENCE)
+        gate.released.set()
+
+
 def test_visitors_share_time_not_turns(monkeypatch):
     clock, order = [0.0], []
     monkeypatch.setattr(pool_module, "perf_counter", lambda: clock[0])

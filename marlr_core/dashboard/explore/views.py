@@ -30,7 +30,7 @@ def show_view(settings: Settings) -> None:
         from marlr_core.dashboard.explore.rejections import show_rejections
 
         shares = st.container()
-        values, mcar = show_histogram(settings, None, height=270, on_pick=_open_dataset)
+        values, mcar = show_histogram(settings, None, height=235, on_pick=_open_dataset)
         with shares:
             show_rejections(settings, values, mcar)
 

@@ -21,6 +21,7 @@ def slider(page, key):
 
 def test_moving_a_slider_recomputes_the_histogram_beside_the_pinned_one(open_page, wait_idle):
     page = open_page(SMALL)
+    legend = page.locator(".st-key-histogram .legend").first
     before = traces(page)
     assert before[None]["x"] == study(**SETTINGS).lr.tolist()
     for key in ("sigma", "datasets", "network", "histogram"):
@@ -29,7 +30,7 @@ def test_moving_a_slider_recomputes_the_histogram_beside_the_pinned_one(open_pag
     page.get_by_role("button", name="Pin to compare").click()
     wait_idle(page)
     slider(page, "sigma").press("End")
-    expect(page.locator(".legend")).to_contain_text("σ = 0.089")
+    expect(legend).to_contain_text("σ = 0.089")
     wait_idle(page)
     after = traces(page)
     assert after[None]["x"] == study(**SETTINGS, sigma=0.089).lr.tolist() != before[None]["x"]
@@ -40,9 +41,9 @@ def test_moving_a_slider_recomputes_the_histogram_beside_the_pinned_one(open_pag
 
     # σ = 0.089 is impossible at μ = 0.01, so it follows μ down.
     slider(page, "mu").press("Home")
-    expect(page.locator(".legend")).to_contain_text("σ = 0.009, μ = 0.01")
+    expect(legend).to_contain_text("σ = 0.009, μ = 0.01")
     slider(page, "mu").press("ArrowRight")
-    expect(page.locator(".legend")).to_contain_text("σ = 0.009, μ = 0.02")
+    expect(legend).to_contain_text("σ = 0.009, μ = 0.02")
     assert "sigma=0.009" in page.url
 
 

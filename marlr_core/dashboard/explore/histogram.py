@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import closing
+from functools import cache
 from typing import Any
 
 import plotly.graph_objects as go
@@ -43,7 +44,8 @@ def show_histogram(
     """
     st.html(_STEADY_STYLE)
     sentence = st.container(key="reading").empty()
-    chart = st.empty()
+    # Emptied only when there is something to draw, so that the last histogram stays until then.
+    chart = cache(st.container().empty)
     sentence.progress(0.0, _SIMULATING if kernels_ready.is_set() else _COMPILING)
 
     current = Runs(settings.label_beside(pinned or settings), [], settings.datasets)
@@ -78,7 +80,7 @@ def show_histogram(
             runs.values.append(row["lr"])
             if done < len(jobs) and (started := time.monotonic()) > next_frame:
                 sentence.progress(done / len(jobs), _SIMULATING)
-                with chart:
+                with chart():
                     show(figure(None), f"histogram-{done}", alt=_DESCRIPTION)
                 # A busy server draws slowly, and then draws less often.
                 next_frame = started + max(_FRAME_SECONDS, 10 * (time.monotonic() - started))
@@ -89,7 +91,7 @@ def show_histogram(
                 on_pick(point["point_index"])
 
     sentence.markdown(reading(settings, current.values, mcar.values))
-    with chart:
+    with chart():
         final = figure(single_kappa(mcar.values))
         show(final, "histogram", alt=_DESCRIPTION, on_select=pick, selection_mode="points")
     bounded = sum(not row["exact"] for row in rows.values())

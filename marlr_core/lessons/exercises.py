@@ -45,6 +45,6 @@ def _answer(mystery: Mystery, checks: Checks) -> str:
         f"{mystery.truth} This is table {mystery.number} on the Mystery data page.",
         f"{mcar_check} (p = {checks.mcar_pvalue:.3g})",
         f"{mar_test} (`{checks.verdict}`{pvalue})",
-        MORALS[mystery.kind],
+        f"Left open: {', '.join(mystery.left_open)}. {MORALS[mystery.kind]}",
     ]
     return "\n".join(f"- {point}" for point in points)

@@ -59,6 +59,13 @@ class Mystery:
         return Mechanism.MAR if by_neighbour else Mechanism.MNAR
 
     @property
+    def left_open(self) -> tuple[Mechanism, ...]:
+        """The mechanisms that even endless rows could not rule out."""
+        if self.kind in (Kind.RANDOM, Kind.BY_ITSELF):
+            return tuple(Mechanism)
+        return (Mechanism.MNAR,) if self.kind is Kind.BY_BOTH else (Mechanism.MAR, Mechanism.MNAR)
+
+    @property
     def story(self) -> Story:
         """The probabilities of [neighbour, B], heads first, split into seen and hidden."""
         if self.kind in _DISGUISES:

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from marlr_core.lessons.mystery import Kind, Mystery, draw_mystery
+from marlr_core.lessons.two_coins import Mechanism
 
 ALPHA = 0.05
-_BY_CHANCE = "a false alarm, as up to about 1 table in 20 will give"
+_BY_CHANCE = "a false alarm. Each check gives one in about 1 table in 20"
 _NO_MODEL = (
     "Undecidable. With no model, a MAR and an MNAR story fit every table equally well. Only MCAR"
     " can be ruled out."
@@ -34,7 +35,7 @@ MORALS = {
 
 @dataclass(frozen=True)
 class Checks:
-    """What `mar_test` gave. With no model there is no p-value for MAR or for the model."""
+    """What `mar_test` gave. An untestable table has no p-value for MAR or for the model."""
 
     verdict: str
     mcar_pvalue: float
@@ -49,7 +50,9 @@ def run_checks(number: int) -> Checks:
 
     mystery = draw_mystery(number)
     result = mar_test(mystery.tables()[0], mystery.model, alpha=ALPHA)
-    return Checks(str(result.verdict), result.mcar_pvalue, result.pvalue, result.model_pvalue)
+    if result.verdict == "untestable":
+        return Checks(result.verdict, result.mcar_pvalue, None, None)
+    return Checks(result.verdict, result.mcar_pvalue, result.pvalue, result.model_pvalue)
 
 
 def review(mystery: Mystery, checks: Checks) -> tuple[str, str]:
@@ -59,7 +62,7 @@ def review(mystery: Mystery, checks: Checks) -> tuple[str, str]:
 
 def _review_mcar_check(mystery: Mystery, checks: Checks) -> str:
     fired = checks.mcar_pvalue <= ALPHA
-    if mystery.kind in (Kind.RANDOM, Kind.BY_ITSELF):
+    if Mechanism.MCAR in mystery.left_open:
         if fired:
             return f"The MCAR check tied the holes to A or C: {_BY_CHANCE}."
         return "The MCAR check found no tie between the holes and A or C, and there is none."
@@ -69,7 +72,7 @@ def _review_mcar_check(mystery: Mystery, checks: Checks) -> str:
 
 
 def _review_mar_test(mystery: Mystery, checks: Checks) -> str:
-    conflict = mystery.kind is Kind.BY_BOTH
+    conflict = Mechanism.MAR not in mystery.left_open
     if checks.verdict == "untestable":
         return "The MAR test could give no answer."
     if checks.verdict == "not-rejected":
@@ -79,9 +82,9 @@ def _review_mar_test(mystery: Mystery, checks: Checks) -> str:
     if checks.verdict == "model-misfit":
         if conflict:
             return (
-                "The MAR test saw a real conflict, but by chance blamed the model, which is right."
+                "The MAR test saw a real conflict, but by chance blamed the model, which is true."
             )
-        return f"The MAR test blamed the model, which is right: {_BY_CHANCE}."
+        return f"The checks blamed the model, although it is true: {_BY_CHANCE}."
     if conflict:
         return "The MAR test rightly rejected MAR, given independent coins."
     if mystery.kind is Kind.BY_ITSELF:

@@ -2,6 +2,8 @@
 
 import re
 import shutil
+import subprocess
+import sys
 from itertools import product
 from pathlib import Path
 from unittest.mock import patch
@@ -127,3 +129,24 @@ def test_a_prediction_has_one_right_answer_and_changes_the_picture(open_link, pa
     marks = [screen(app.pills[0].set_value(option).run()) for option in question.options]
     assert sum("✓ **Right.**" in words for words in marks) == 1
     assert [element.proto for element in [*app.get("plotly_chart"), *app.get("html")]] != before
+
+
+@pytest.mark.parametrize(
+    ("table", "guess", "mark"),
+    [
+        ("2", "MAR", "✗ You said MAR."),
+        ("2", "can't tell", "✗ You said can't tell."),
+        ("3", "MAR", "which such data can't rule out"),
+        ("3", "can't tell", "right not to be sure"),
+    ],
+)
+def test_a_guess_is_marked_by_what_the_data_could_show(open_link, table, guess, mark):
+    assert mark in screen(open_link("mystery", step="Reveal", table=table, guess=guess))
+
+
+def test_the_first_five_lessons_import_nothing_that_is_slow_to_load():
+    imports = "from marlr_core.dashboard.lessons import hidden_coin, one_coin, testable, two_coins"
+    code = (
+        f"{imports}, xray; import sys; sys.exit('numba' in sys.modules or 'pgmpy' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,11 +1,14 @@
+import json
 from dataclasses import replace
 from io import BytesIO
+from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from marlr_core.cli.main import main
 from marlr_core.data.reading import read_table
 from marlr_core.lessons import testable
 from marlr_core.lessons.exercises import exercise_archive, exercise_numbers
@@ -110,3 +113,14 @@ def test_the_exercises_read_back_and_only_the_key_has_the_answers(tmp_path):
         assert f"{name}: {mystery.mechanism}\n\n- {mystery.truth}" in key
         assert f"marlr test {name} --model {mystery.model}" in task
         assert mystery.truth not in task
+
+
+def test_a_students_command_gives_the_figures_in_the_key(tmp_path, monkeypatch, capsys):
+    checks = run_checks(6)
+    ZipFile(BytesIO(exercise_archive({6: checks}))).extractall(tmp_path)
+    monkeypatch.chdir(tmp_path / "students")
+    command = Path("README.md").read_text(encoding="utf-8").splitlines()[-1].split()
+    assert main([*command[1:], "--json"]) == 0
+    result = json.loads(capsys.readouterr().out)
+    found = (result[name] for name in ("verdict", "mcar_pvalue", "pvalue", "model_pvalue"))
+    assert Checks(*found) == checks

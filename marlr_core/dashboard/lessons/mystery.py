@@ -7,8 +7,16 @@ import streamlit as st
 
 from marlr_core.dashboard import controls
 from marlr_core.dashboard.jobs import cached_tasks
-from marlr_core.dashboard.lessons.frame import conclude, markdown_table, move_button, stage, strong
+from marlr_core.dashboard.lessons.frame import (
+    conclude,
+    markdown_table,
+    move_button,
+    number,
+    stage,
+    strong,
+)
 from marlr_core.dashboard.text import coloured
+from marlr_core.figures import theme
 from marlr_core.figures.lessons import mystery as figures
 from marlr_core.figures.lessons.common import HIDDEN
 from marlr_core.lessons.exercises import exercise_archive, exercise_numbers
@@ -18,11 +26,12 @@ from marlr_core.lessons.two_coins import Mechanism
 
 _MOST_SETS = 9999
 _MOST_TABLES = _MOST_SETS * len(Kind)
+_OPENING_TABLE = 2  # One that can be decided, before a student meets those that can't.
 _ROWS_SHOWN = 6
 _CANNOT_TELL = "can't tell"
 _FRESH_START = {"guess": None, "step": "Look"}
 _READINGS = {
-    "untestable": "With no model, MAR can't be tested.",
+    "untestable": "MAR can't be tested without a model that it could contradict.",
     "model-misfit": "The checks put the blame on the model.",
     "mar-rejected": "If the coins are independent, the holes are not MAR.",
     "not-rejected": "Nothing speaks against MAR, which is no proof of it.",
@@ -44,17 +53,18 @@ def _guess() -> str | None:
 def _puzzle(*, uncovered: bool = False) -> Mystery:
     """The choice of table, what is known about it, and its first rows."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        number = st.number_input(
+        chosen = st.number_input(
             "Table",
             1,
             _MOST_TABLES,
+            _OPENING_TABLE,
             key="table",
             bind="query-params",
             on_change=st.session_state.update,
             args=(_FRESH_START,),
         )
-        move_button("New table", _FRESH_START | {"table": number % _MOST_TABLES + 1})
-    mystery = draw_mystery(number)
+        move_button("New table", _FRESH_START | {"table": chosen % _MOST_TABLES + 1})
+    mystery = draw_mystery(chosen)
     st.markdown(f"**{mystery.briefing}** {ROWS:,} tosses begin:")
     recorded, full = (table.head(_ROWS_SHOWN) for table in mystery.tables())
     holes = ("(" + full + ")" if uncovered else full.map(lambda _: "?")).map(
@@ -95,12 +105,20 @@ def check() -> None:
         mystery = _puzzle()
     with right:
         [checks] = _checks([mystery.number])
-        controls.show(figures.checks_figure(checks), "picture", alt="The checks' p-values")
-        mcar = "rejected" if checks.mcar_pvalue <= ALPHA else "not rejected"
-        conclude(
-            f"At the {ALPHA:.0%} level MCAR is {mcar}. {_READINGS[checks.verdict]} Change your"
-            " guess if you like, then reveal."
-        )
+        rows = [
+            ["**MCAR check**", "The holes ignore A and C", *_result(checks.mcar_pvalue)],
+            ["**MAR test**", "MAR holds, and so does the model", *_result(checks.mar_pvalue)],
+            ["**Model check**", "Some mechanism fits the model", *_result(checks.model_pvalue)],
+        ]
+        st.markdown(markdown_table(["", "Hypothesis", "p-value", f"At {ALPHA:.0%}"], rows))
+        conclude(f"**{_READINGS[checks.verdict]}** Change your guess if you like, then reveal.")
+
+
+def _result(pvalue: float | None) -> tuple[str, str]:
+    if pvalue is None:
+        return "", "can't be tested"
+    rejected = coloured("**✗ rejected**", theme.OBSERVED)
+    return number(pvalue), rejected if pvalue <= ALPHA else "not rejected"
 
 
 def reveal() -> None:
@@ -110,7 +128,7 @@ def reveal() -> None:
         mystery = _puzzle(uncovered=True)
     with right:
         conclude(f"**It was {mystery.mechanism}.** {mystery.truth} {_mark(guess, mystery)}")
-        figure = figures.hidden_figure(uncovered_rates(mystery)).update_layout(height=220)
+        figure = figures.hidden_figure(uncovered_rates(mystery)).update_layout(height=250)
         controls.show(figure, "picture", alt="Holes by the true faces")
         [checks] = _checks([mystery.number])
         st.markdown("\n".join(f"- {sentence}" for sentence in review(mystery, checks)))
@@ -118,11 +136,15 @@ def reveal() -> None:
 
 
 def _mark(guess: str | None, mystery: Mystery) -> str:
-    if guess == _CANNOT_TELL and mystery.kind is not Kind.BY_BOTH:
-        return "✓ You were right not to be sure."
     if guess is None:
         return ""
-    return "✓ As you guessed." if guess == mystery.mechanism else f"✗ You said {guess}."
+    if guess == mystery.mechanism:
+        return "✓ As you guessed."
+    if guess == _CANNOT_TELL and len(mystery.left_open) > 1:
+        return "✓ You were right not to be sure."
+    if guess in mystery.left_open:
+        return f"You said {guess}, which such data can't rule out."
+    return f"✗ You said {guess}."
 
 
 def exercises() -> None:

@@ -66,13 +66,12 @@ class Bar:
     colour: str
     remark: str = ""
     hatched: bool = False
-    if_none: str = "no estimate"
 
     @property
     def label(self) -> str:
         if self.value is None:
-            return f" {self.if_none}"
-        return f" <b>{self.value:.3f}</b> {self.remark}"
+            return " no estimate"
+        return f" <b>{self.value:.3f}</b> {self.remark} "
 
 
 def bars(groups: Sequence[Sequence[Bar]], title: str) -> go.Figure:
@@ -111,4 +110,4 @@ def bars(groups: Sequence[Sequence[Bar]], title: str) -> go.Figure:
 
 def hatching(hatched: Sequence[bool]) -> dict[str, Any]:
     """Stripes, which tell bars apart without colour."""
-    return {"shape": ["/" if flag else "" for flag in hatched], "solidity": 0.35, "size": 10}
+    return {"shape": ["/" if flag else "" for flag in hatched], "solidity": 0.25, "size": 10}

@@ -14,9 +14,7 @@ from marlr_core.sensitivity.question import Question
 
 _PATIENTS = 3000
 _CHAIN = "[smoker][bronchitis|smoker][cough|bronchitis]"
-_CLINIC = (
-    "Simulated patients: smoking raises the risk of bronchitis, and only bronchitis causes a cough."
-)
+_CLINIC = "Simulated patients: smoking causes bronchitis, and only bronchitis causes a cough."
 
 
 @dataclass(frozen=True)
@@ -25,7 +23,7 @@ class Example:
     story: str
     content: Callable[[], bytes]
     model: str
-    credit: str = "Simulated by marlr."
+    credit: str = _CLINIC
     question: Question | None = None
 
 
@@ -76,7 +74,7 @@ EXAMPLES = {
     ),
     "not-rejected": Example(
         "Not rejected",
-        f"{_CLINIC} Smokers skip the cough question more often, whether they cough or not. "
+        "Smokers skip the cough question more often, whether they cough or not. "
         "That is MAR, and the model is the true one.",
         partial(clinic, hiding=False),
         _CHAIN,
@@ -84,7 +82,7 @@ EXAMPLES = {
     ),
     "mar-rejected": Example(
         "MAR rejected",
-        f"{_CLINIC} Smokers who cough tend not to say so. That is not MAR, and it shows as a link "
+        "Smokers who cough tend not to say so. That is not MAR, and it shows as a link "
         "between smoking and coughing that the model rules out.",
         partial(clinic, hiding=True),
         _CHAIN,
@@ -92,14 +90,14 @@ EXAMPLES = {
     ),
     "model-misfit": Example(
         "Model misfit",
-        f"{_CLINIC} The gaps are MAR, but the model wrongly calls the three columns independent.",
+        "The gaps are MAR, but the model wrongly calls the three columns independent.",
         partial(clinic, hiding=False),
         "independent",
         question=_COUGHING,
     ),
     "untestable": Example(
         "Untestable",
-        f"{_CLINIC} Smokers who cough tend not to say so, but a saturated model rules nothing out, "
+        "Smokers who cough tend not to say so, but a saturated model rules nothing out, "
         "so nothing can give them away.",
         partial(clinic, hiding=True),
         "saturated",

@@ -9,7 +9,7 @@ from marlr_core.analysis.kinds import count_levels
 from marlr_core.analysis.preparation import Plan, Prepared, Use
 from marlr_core.data.sheet import counted, quoted
 
-_LEVELS_SHOWN = 8
+_LEVELS_SHOWN = 12
 
 
 def overview(prepared: Prepared) -> str:
@@ -100,5 +100,6 @@ def _column_recodes(prepared: Prepared, most: int) -> Iterator[str]:
 
 def _values(plan: Plan) -> str:
     levels = plan.column.levels
-    shown = [level[:40] for level in levels[:_LEVELS_SHOWN].to_pylist()]
-    return " · ".join(shown + ["…"] * (len(levels) > _LEVELS_SHOWN))
+    most = _LEVELS_SHOWN if plan.is_tested else 2
+    shown = [level[:40] for level in levels[:most].to_pylist()]
+    return " · ".join(shown + ["…"] * (len(levels) > most))

@@ -16,6 +16,9 @@ from marlr_core.data.markers import DEFAULT_MARKERS
 from marlr_core.data.numbers import format_numbers, parse_numbers
 from marlr_core.data.sheet import Positions, RawColumn, narrow
 
+# The name of the level that blank cells form when they are kept.
+BLANK = "(blank)"
+
 _SET = r"^\{.*\|.*\}$"
 # Case tells a from A, and the genotypes AA, Aa and aa apart.
 _CASE_MATTERS = (
@@ -50,6 +53,10 @@ class Column:
     @cached_property
     def is_set(self) -> Bools:
         return _matches(self.levels, _SET)
+
+    def has_level(self, text: str) -> bool:
+        keys, _ = _keys(self.levels, decimal_comma=False, keep_case=False)
+        return bool(_matches(keys, pa.array(level_keys([text or BLANK]))).any())
 
     def recoded(self, recode: Positions, labels: Sequence[str]) -> Self:
         """The column with level k replaced by `labels[recode[k]]`."""
@@ -91,7 +98,7 @@ def clean_column(
     raw: RawColumn,
     *,
     missing: Iterable[str],
-    kept: Iterable[str],
+    kept: Sequence[str],
     decimal_comma: bool,
     keep_case: bool,
 ) -> Column:
@@ -100,8 +107,7 @@ def clean_column(
     texts = _tidy(raw.texts)
     keys, numbers = _keys(texts, decimal_comma, keep_case)
 
-    def spellings(stated: Iterable[str]) -> set[str]:
-        stated = list(stated)
+    def spellings(stated: Sequence[str]) -> set[str]:
         return set(level_keys(stated, decimal_comma=decimal_comma)) if stated else set()
 
     markers = (DEFAULT_MARKERS | spellings([*missing, *raw.declared_missing])) - spellings(kept)
@@ -112,7 +118,7 @@ def clean_column(
         found[text] = found.get(text, 0) + int(frequencies[place])
 
     present = np.flatnonzero(~is_missing & (frequencies > 0))
-    texts = pc.if_else(pc.equal(texts, ""), "(blank)", texts)
+    texts = pc.if_else(pc.equal(texts, ""), BLANK, texts)
     group, levels, values = _merge(
         texts.take(present), keys.take(present), numbers[present], frequencies[present]
     )
@@ -133,14 +139,14 @@ def clean_column(
 
 def _tidy(texts: pa.Array) -> pa.Array:
     """Strip spaces and invisible characters, and give each accent one encoding."""
-    if not pc.all(pc.string_is_ascii(texts)).as_py():
+    if pc.string_is_ascii(texts).false_count:
         texts = pa.array(texts.to_pandas().str.normalize("NFC"), pa.string())
         texts = pc.replace_substring_regex(texts, "[\u200b\ufeff]", "")
     return pc.utf8_trim_whitespace(pc.utf8_trim(texts, "\0"))
 
 
 def _keys(texts: pa.Array, decimal_comma: bool, keep_case: bool) -> tuple[pa.Array, Floats]:
-    if not pc.all(pc.string_is_ascii(texts)).as_py():
+    if pc.string_is_ascii(texts).false_count:
         texts = pc.utf8_normalize(texts, "NFKC")  # No-break spaces and full-width digits.
     numbers = parse_numbers(texts, decimal_comma=decimal_comma)
     lower = pc.utf8_lower(texts)

@@ -3,12 +3,13 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from marlr_core.data.sheet import counted
 from marlr_core.figures import theme
 from marlr_core.significance.result import MarTestResult
 
 _BARS = 30
 # Further than this many of its own ranges from the observed value, the null would be a sliver.
-_FAR = 6
+_FAR = 4
 _RUNG_MARKS = {
     "tenable": ("no conflict found", theme.BLUE, "circle-open"),
     "conflict": ("conflict", theme.ORANGE, "x"),
@@ -32,19 +33,33 @@ def null_figure(result: MarTestResult) -> go.Figure:
             hovertemplate="%{y} resamples near %{x:.4g}<extra></extra>",
         )
     )
-    shown = float(np.clip(observed, edges[0] - _FAR * spread, edges[-1] + _FAR * spread))
-    off_scale = "" if shown == observed else " (off the scale)"
-    marks = [
-        (result.critical_value, f"κ = {result.critical_value:.4g}", theme.CRITICAL, "dash"),
-        (shown, f"Your LR = {observed:.4g}{off_scale}", theme.OBSERVED, "solid"),
-    ]
-    for value, name, colour, dash in marks:
-        if np.isfinite(value):  # Too few resamples for this α leave no κ.
-            line = {"color": colour, "dash": dash, "width": 3}
-            top = heights.max() * 1.08
-            figure.add_scatter(
-                x=[value, value], y=[0, top], mode="lines", line=line, name=name, hoverinfo="name"
-            )
+    top = heights.max() * 1.08
+
+    def mark(value: float, name: str, colour: str, dash: str) -> None:
+        line = {"color": colour, "dash": dash, "width": 3}
+        figure.add_scatter(
+            x=[value, value], y=[0, top], mode="lines", line=line, name=name, hoverinfo="name"
+        )
+
+    if np.isfinite(result.critical_value):  # Too few resamples for this α leave no κ.
+        mark(result.critical_value, f"κ = {result.critical_value:.3g}", theme.CRITICAL, "dash")
+    name = f"Your LR = {observed:.3g}"
+    leftmost = edges[0] - _FAR * spread
+    if observed >= leftmost:
+        mark(observed, name, theme.OBSERVED, "solid")
+    else:
+        figure.add_scatter(
+            x=[leftmost],
+            y=[top / 2],
+            mode="markers+text",
+            marker={"symbol": "triangle-left", "size": 18, "color": theme.OBSERVED},
+            text=[f" {name}, far off the scale"],
+            textposition="middle right",
+            showlegend=False,
+            hoverinfo="skip",
+        )
+    low, high = min(edges[0], max(observed, leftmost)), max(edges[-1], observed)
+    figure.update_xaxes(range=[low - (high - low) / 20, high + (high - low) / 20])
     figure.update_layout(
         xaxis_title="LR per case (further left: more conflict)", yaxis_title="Resamples"
     )
@@ -54,14 +69,14 @@ def null_figure(result: MarTestResult) -> go.Figure:
 def ladder_figure(result: MarTestResult) -> go.Figure:
     """Each model tried, the simplest lowest, at the p-value of MAR under it."""
     rungs = result.ladder
-    labels = [f"{theme.plain(rung.model)} ({rung.edges} edges)" for rung in rungs]
+    labels = [f"{theme.plain(rung.model)} ({counted(rung.edges, 'edge')})" for rung in rungs]
     figure = go.Figure()
     for status, (name, colour, symbol) in _RUNG_MARKS.items():
         places = [place for place, rung in enumerate(rungs) if rung.status == status]
         if places:
             pvalues = [rungs[place].pvalue for place in places]
             figure.add_scatter(
-                x=np.nan_to_num(pvalues, nan=1).tolist(),
+                x=pvalues,
                 y=places,
                 mode="markers",
                 marker={

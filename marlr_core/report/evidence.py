@@ -2,6 +2,7 @@
 
 from math import isfinite
 
+from marlr_core.data.sheet import counted
 from marlr_core.significance.result import MarTestResult
 
 Rows = list[tuple[str, str, str]]
@@ -27,7 +28,7 @@ def pvalue_rows(result: MarTestResult) -> Rows:
             ),
             ("Model check", f"{result.model_pvalue:.3g}", "If small, no mechanism saves the model"),
         ]
-    if result.n_incomplete and isfinite(result.mcar_pvalue):
+    if result.n_incomplete:
         meaning = "If small, the gaps depend on recorded values"
         rows.append(("MCAR check", f"{result.mcar_pvalue:.3g}", meaning))
     return rows
@@ -57,13 +58,24 @@ def findings(result: MarTestResult) -> list[str]:
     return [finding.sentence for finding in (*result.conflicts, *result.dependences)]
 
 
+def model_in_words(result: MarTestResult) -> str:
+    edges = counted(len(result.structure.edges), "edge")
+    if result.ladder:
+        return f"a Bayesian network with {edges}, the last of ever richer ones fitted to these data"
+    origin = (
+        "learned from these data" if result.learned else "its structure stated rather than learned"
+    )
+    return f"a Bayesian network with {edges}, {origin}"
+
+
 def ladder_lines(result: MarTestResult) -> list[str]:
-    return [
-        f"{rung.model} ({rung.edges} edges): {rung.status}"
-        + (
-            ""
-            if rung.status == "untestable"
-            else f", p = {rung.pvalue:.3g}, model check p = {rung.model_pvalue:.3g}"
-        )
-        for rung in result.ladder
-    ]
+    lines = []
+    for rung in result.ladder:
+        line = f"{rung.model} ({counted(rung.edges, 'edge')}): {rung.status}"
+        if rung.n_resamples:
+            line += (
+                f", p = {rung.pvalue:.3g}, model check {rung.model_pvalue:.3g}, "
+                f"after {rung.n_resamples} resamples"
+            )
+        lines.append(line)
+    return lines

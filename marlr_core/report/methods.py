@@ -5,6 +5,7 @@ from importlib.metadata import version
 from marlr_core.analysis.pipeline import Analysis
 from marlr_core.analysis.preparation import Prepared, Use
 from marlr_core.data.sheet import counted, quoted
+from marlr_core.report.evidence import model_in_words
 from marlr_core.significance.result import MarTestResult
 
 _OUTCOMES = {
@@ -61,15 +62,9 @@ def _preparation(prepared: Prepared) -> list[str]:
 
 
 def _test(result: MarTestResult, analysis: Analysis) -> list[str]:
-    edges = counted(len(result.structure.edges), "edge")
-    if result.ladder:
-        origin = f"the {result.model} model, reached by trying ever richer ones"
-    else:
-        origin = "its structure learned from these data" if result.learned else "stated by us"
     bound = "" if result.fit is None or result.fit.exact else " (an upper bound)"
     return [
-        f"MAR can only be tested within a model; ours was a Bayesian network with {edges}, "
-        f"{origin}.",
+        f"MAR can only be tested within a model; ours was {model_in_words(result)}.",
         "The likelihood ratio (LR) and a scan for a missing edge were calibrated together on "
         f"{result.n_resamples:,} data sets simulated from the fitted network and a fitted MAR "
         f"mechanism (seed {analysis.choices.seed}).",

@@ -41,7 +41,7 @@ def test_upload_survives_a_page_switch_and_stays_with_its_visitor(open_page, wai
 
     verdict = first.locator(".st-key-verdict").inner_text()
     first.get_by_text("Learn", exact=True).click()
-    first.get_by_role("link", name="The X-ray").click()
+    first.get_by_text("The X-ray").click()
     expect(first.get_by_text("756 in all")).to_have_count(0)
     wait_idle(first)
     first.go_back()

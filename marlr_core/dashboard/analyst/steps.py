@@ -10,13 +10,13 @@ from streamlit.delta_generator import DeltaGenerator
 from marlr_core.analysis import pipeline, summary
 from marlr_core.analysis.choices import Choices
 from marlr_core.analysis.preparation import Prepared, named_by, prepare
+from marlr_core.dashboard.analyst.codes import show_missing_controls
 from marlr_core.dashboard.analyst.columns import choose_columns, show_columns
 from marlr_core.dashboard.analyst.memory import remembered
 from marlr_core.dashboard.analyst.model import choose_model
 from marlr_core.dashboard.analyst.reading import (
     read_options,
     show_layout_controls,
-    show_missing_controls,
 )
 from marlr_core.dashboard.analyst.upload import Visit
 from marlr_core.dashboard.analyst.verdict import choose_settings
@@ -24,7 +24,6 @@ from marlr_core.dashboard.jobs import progress_bar, run_shared, shared_workers
 from marlr_core.dashboard.text import literal
 from marlr_core.data.observations import MAX_COLUMNS
 from marlr_core.data.reading import Table
-from marlr_core.data.sheet import quoted
 from marlr_core.errors import InputError
 from marlr_core.significance.power import Power
 from marlr_core.significance.result import MarTestResult
@@ -102,12 +101,12 @@ def show_reading(prepared: Prepared, overview: DeltaGenerator, details: DeltaGen
         show_columns(prepared, cautions[_MOST_CAUTIONS:])
     overview.markdown(literal(summary.overview(prepared)))
     sentences = cautions[:_MOST_CAUTIONS]
-    if codes := dict.fromkeys(s.value for s in prepared.suspects if not s.is_missing):
-        sentences.insert(
-            0,
-            f"{quoted(list(codes))} may mean missing, but is read as a value until you say so "
-            "under “What was read”.",
-        )
+    if prepared.suspects:
+        first, *others = sorted(prepared.suspects, key=lambda suspect: -suspect.rows)
+        more = f" There are {len(others):,} more such doubts." if len(others) > 1 else ""
+        shown = [first] if more else [first, *others]
+        doubts = " ".join(suspect.sentence for suspect in shown)
+        sentences.insert(0, f"{doubts}{more} Decide under “What was read”.")
     if sentences:
         overview.warning("\n\n".join(map(literal, sentences)), icon=":material/visibility:")
 

@@ -40,8 +40,10 @@ def choose_file() -> Visit | None:
     if "visit" not in state and st.query_params.get("example") in EXAMPLES:
         _open_example(st.query_params["example"])
     visit: Visit | None = state.get("visit")
+    slot = st.empty()  # Clears the examples at once, and not only when the first test has ended.
     if visit is None:
-        _show_choice()
+        with slot.container():
+            _show_choice()
         return None
     with st.container(horizontal=True, vertical_alignment="center"):
         title = visit.example.title if visit.example else visit.source.name
@@ -70,7 +72,7 @@ def _show_choice() -> None:
         on_change=_open_upload,
         max_upload_size=MAX_BYTES >> 20,
     )
-    st.caption("Your file stays in the server's memory for your visit, and only you can see it.")
+    st.caption("Your file stays in the server's memory. No other visitor can see it.")
     st.subheader("Or try an example")
     examples = list(EXAMPLES.items())
     for start in range(0, len(examples), 3):

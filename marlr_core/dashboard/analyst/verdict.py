@@ -66,8 +66,10 @@ def show_verdict(result: MarTestResult) -> None:
         st.badge(result.verdict, icon=f":material/{icon}:", color="gray")
     st.subheader(literal(result.headline), anchor=False)
     st.markdown(literal(result.explanation))
-    show_list(list(result.caveats))
+    show_list([*(conflict.sentence for conflict in result.conflicts[:1]), *result.caveats])
     st.markdown(f"**Next step.** {literal(result.next_step)}")
+    pvalue = f"p = {result.pvalue:.3g}. " if result.n_resamples else ""
+    st.caption(f"{pvalue}The model is {evidence.model_in_words(result)}. Change it under “Model”.")
 
 
 def show_evidence(result: MarTestResult) -> None:

@@ -117,7 +117,7 @@ def main() -> None:
     args = parser.parse_args()
     variance(args.datasets, args.seed)
     carness(args.datasets, args.seed)
-    alarm(max(2, args.datasets // 5), args.seed)
+    alarm(max(2, 3 * args.datasets // 20), args.seed)
     density(args.datasets, args.seed)
     mixtures(max(1, args.datasets // 10), args.seed)
     constraints(max(1, args.datasets // 40), args.seed)

@@ -66,7 +66,7 @@ def tipping_figure(sensitivity: Sensitivity) -> go.Figure:
         y=[answer],
         mode="markers+text",
         text=[f"{answer:.4f}"],
-        textposition="top left" if question.odds_ratio >= 1 else "bottom right",
+        textposition="bottom right" if 2 * answer > bounds.low + bounds.high else "top left",
         marker={"color": theme.OBSERVED, "size": 14},
         cliponaxis=False,
         hoverinfo="skip",
@@ -84,6 +84,7 @@ def tipping_figure(sensitivity: Sensitivity) -> go.Figure:
         showlegend=False,
         xaxis={
             "type": "log",
+            "range": [-3.3, 3.3],
             "title": "Odds in the open cases, relative to MAR",
             "tickvals": [0.001, 0.01, 0.1, 1, 10, 100, 1000],
             "ticktext": ["1/1000", "1/100", "1/10", "MAR", "10", "100", "1000"],

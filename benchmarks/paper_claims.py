@@ -48,7 +48,7 @@ def variance(datasets: int, seed: int) -> None:
     print_table("Figure 1", ("Data sets", "Mean LR", "Standard deviation"), rows)
     full = [Run(Scenario(), seed, index) for index in range(datasets)]
     single = [replace(run, start=run.index) for run in full]
-    errors = np.abs(np.subtract(*(list(run_tasks(statistic, runs)) for runs in (full, single))))
+    errors = abs(np.array([*run_tasks(statistic, full)]) - [*run_tasks(statistic, single)])
     print(
         f"\nOne random start misses the default LR by over 0.0001 in {np.mean(errors > 1e-4):.0%} "
         f"of the data sets, and by at most {errors.max():.4f}."

@@ -13,7 +13,7 @@ from playwright.sync_api import Locator, Page, sync_playwright
 from server import dashboard
 
 PAGES = ["one-coin", "two-coins", "x-ray", "hidden-coin", "testable"]
-QUIET_MILLISECONDS = 600
+QUIET_MILLISECONDS = 800
 CLICKABLE = ", ".join(
     f"[data-testid={name}]"
     for name in ("stButton", "stCheckbox", "stNumberInputStepUp", "stButtonGroup", "stSlider")
@@ -27,6 +27,8 @@ new MutationObserver(changes => {
 """
 SETTLED = f"""
 document.querySelector("[data-test-script-state=notRunning] .st-key-conclusion")
+&& document.querySelector(".st-key-step button")
+&& !document.querySelector("[data-testid=stSkeleton], [data-testid=stPlotlyChart]:not(:has(svg))")
 && performance.now() - window.changed > {QUIET_MILLISECONDS}
 """
 

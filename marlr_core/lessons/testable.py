@@ -24,7 +24,7 @@ ROUNDS_TO_CONVERGE = 60
 
 
 def example_table(seen_false: int = 0) -> Floats:
-    """Example 2 of Jaeger (JMLR 23, 2022), with `seen_false` of its (t, t) cases made (t, f)."""
+    """The example of Jaeger (JMLR 23, 2022), with `seen_false` of its (t, t) cases made (t, f)."""
     return np.array(
         [[COMPLETE_WITH_A - seen_false, seen_false, HIDDEN_CASES], [100, 400, 0]], float
     )

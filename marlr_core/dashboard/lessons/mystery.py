@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing
 
+import pandas as pd
 import streamlit as st
 
 from marlr_core.dashboard import controls
@@ -18,7 +19,7 @@ from marlr_core.dashboard.lessons.frame import (
 from marlr_core.dashboard.text import coloured
 from marlr_core.figures import theme
 from marlr_core.figures.lessons import mystery as figures
-from marlr_core.figures.lessons.common import HIDDEN
+from marlr_core.figures.lessons.common import HEIGHT, HIDDEN
 from marlr_core.lessons.exercises import exercise_archive, exercise_numbers
 from marlr_core.lessons.mystery import ROWS, Kind, Mystery, clues, draw_mystery, uncovered_rates
 from marlr_core.lessons.mystery_checks import ALPHA, MORALS, Checks, review, run_checks
@@ -28,6 +29,7 @@ _MOST_SETS = 9999
 _MOST_TABLES = _MOST_SETS * len(Kind)
 _OPENING_TABLE = 2  # One that can be decided, before a student meets those that can't.
 _ROWS_SHOWN = 6
+_SMALL_HEIGHT = 250
 _CANNOT_TELL = "can't tell"
 _FRESH_START = {"guess": None, "step": "Look"}
 _READINGS = {
@@ -80,18 +82,21 @@ def _checks(numbers: Sequence[int]) -> list[Checks]:
         return list(results)
 
 
+def _show_clues(recorded: pd.DataFrame, height: int) -> None:
+    shares = clues(recorded)
+    charts = {"hidden": figures.hidden_figure, "heads": figures.heads_figure}
+    for column, (name, draw) in zip(st.columns(2), charts.items(), strict=True):
+        with column:
+            controls.show(draw(shares[name], height), f"clue_{name}", alt=f"B {name}, by A and C")
+
+
 def look() -> None:
     _guess()
     left, right = stage()
     with left:
         recorded = _puzzle().tables()[0]
-    shares = clues(recorded)
     with right:
-        holes, heads = st.columns(2)
-        with holes:
-            controls.show(figures.hidden_figure(shares["hidden"]), "gaps", alt="Holes by coin")
-        with heads:
-            controls.show(figures.heads_figure(shares["heads"]), "faces", alt="Heads by coin")
+        _show_clues(recorded, HEIGHT)
         conclude(
             f"B is hidden in {strong(recorded['B'].isna().sum(), HIDDEN, 0)} tosses. Do the holes"
             " go with another coin? Do the seen B's? Make your guess, then run the checks."
@@ -104,6 +109,7 @@ def check() -> None:
     with left:
         mystery = _puzzle()
     with right:
+        _show_clues(mystery.tables()[0], _SMALL_HEIGHT)
         [checks] = _checks([mystery.number])
         rows = [
             ["**MCAR check**", "The holes ignore A and C", *_result(checks.mcar_pvalue)],
@@ -128,7 +134,7 @@ def reveal() -> None:
         mystery = _puzzle(uncovered=True)
     with right:
         conclude(f"**It was {mystery.mechanism}.** {mystery.truth} {_mark(guess, mystery)}")
-        figure = figures.hidden_figure(uncovered_rates(mystery)).update_layout(height=250)
+        figure = figures.hidden_figure(uncovered_rates(mystery), _SMALL_HEIGHT)
         controls.show(figure, "picture", alt="Holes by the true faces")
         [checks] = _checks([mystery.number])
         st.markdown("\n".join(f"- {sentence}" for sentence in review(mystery, checks)))

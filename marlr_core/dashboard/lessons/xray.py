@@ -92,11 +92,11 @@ def record() -> None:
 def why() -> None:
     ask(
         Prediction(
-            "Of two swollen ankles, one is broken. Which is likelier to be X-rayed?",
-            ("the broken one", "neither"),
-            "neither",
-            "The doctor sees the swelling, not the bone. Untick the box to mix the groups again.",
-            {"recorded": True},
+            "Swelling is recorded, but an odd doctor X-rays mostly the unswollen. Is that MAR?",
+            ("yes", "no"),
+            "yes",
+            "Any rule is MAR if it uses only what is on record. Untick the box to see it fail.",
+            {"recorded": True, "xray_swollen": 0.3, "xray_other": 0.8},
         ),
         key="why",
     )

@@ -74,7 +74,7 @@ class Bar:
         return f" <b>{self.value:.3f}</b> {self.remark} "
 
 
-def bars(groups: Sequence[Sequence[Bar]], title: str) -> go.Figure:
+def bars(groups: Sequence[Sequence[Bar]], title: str, height: int = HEIGHT) -> go.Figure:
     """Horizontal bars from 0, with a gap between groups."""
     flat = [bar for group in groups for bar in group]
     gaps = [0.5 * number for number, group in enumerate(groups) for _ in group]
@@ -97,6 +97,7 @@ def bars(groups: Sequence[Sequence[Bar]], title: str) -> go.Figure:
     ]
     return picture(
         [trace],
+        height,
         annotations=labels,
         xaxis=axis(title, range=[0, 1.01]),
         yaxis=axis(

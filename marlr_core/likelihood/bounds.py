@@ -2,114 +2,79 @@
 
 import numpy as np
 
-from marlr_core.arrays import Floats, Indices, Ints, Masks
-from marlr_core.data.observations import Observations, full_masks
-from marlr_core.kernels import kernel
+from marlr_core.arrays import Ints, Masks
+from marlr_core.likelihood.alternation import Descent
 from marlr_core.likelihood.car import CarFit, fit_car
+from marlr_core.likelihood.circuit import SCALE
+from marlr_core.likelihood.effort import Effort
 from marlr_core.likelihood.face_value import EmFit
-from marlr_core.likelihood.overlap import Overlap, count_states, find_overlap
+from marlr_core.likelihood.overlap import count_states, find_overlap
+from marlr_core.likelihood.row_index import RowIndex
+from marlr_core.likelihood.saturated import fit_aim
 
 # Ever narrower: rows with more states than the first number keep the levels of that many draws.
-_NARROWINGS = ((4096, 64), (256, 16), (64, 6), (16, 3), (4, 2), (1, 1))
-_PRICING_ROUNDS = 5
+_NARROWINGS = ((4096, 64), (256, 16), (64, 6), (16, 3))
+_WORTH_A_TRY = 0.85
+_DRAWS, _BATCH, _STANDARD_ERRORS = 40_000, 500, 3
+_PRICING_ROUNDS, _PRICING_TOLERANCE = 5, 1e-3
 
 
-def narrow_rows(em: EmFit, rng: np.random.Generator) -> tuple[Masks, Overlap]:
-    """The rows less their unlikely levels, narrow enough that their overlap can be listed.
+def bound_saturated(em: EmFit, rng: np.random.Generator, effort: Effort) -> Descent:
+    """An upper bound on D_sat: the divergence of the better of two completions.
 
-    Any completion of these is one of the real rows, so their D_sat is an upper bound.
+    One is EM's own. The other is AI&M's on the rows less their unlikely levels, narrowed until
+    their overlap can be listed, which does well when the model makes most levels unlikely.
     """
+    plain = Descent(_em_completion_divergence(em, rng), em.parameters, em.converged)
     masks = em.observations.masks.copy()
     states = count_states(masks)
+    failed_size = np.log(states).sum()
     for most_states, draws in _NARROWINGS:
         wide = np.flatnonzero(states > most_states)
-        if len(wide) == 0:
-            continue
         masks[wide] = 0
         for _ in range(draws):
-            masks[wide] |= np.uint64(1) << em.impute(wide, rng).T
-        if (overlap := find_overlap(masks)) is not None:
-            return masks, overlap
-    raise AssertionError("Single states overlap in fewer cells than there are rows.")
+            masks[wide] |= _draw_states(em, wide, rng)
+        size = np.log(count_states(masks)).sum()
+        if size < _WORTH_A_TRY * failed_size:
+            if (overlap := find_overlap(masks)) is not None:
+                narrowed = fit_aim(em, masks, overlap, rng, effort)
+                return min(plain, narrowed, key=lambda descent: descent.divergence)
+            failed_size = size
+    return plain
 
 
-def bound_car(
-    observations: Observations, masks: Masks, overlap: Overlap, tolerance: float
-) -> CarFit:
-    """A lower bound on FV*: the best distribution on a working set of states, grown greedily.
-
-    It starts from the best one for the narrowed rows `masks`.
-    """
-    shares = observations.shares
-    fit = fit_car(shares, overlap.cell_starts, overlap.rows, tolerance)
-    alone = np.diff(overlap.row_starts) == 0
-    support = np.concatenate([overlap.masks[fit.masses > 0], masks[alone]])
+def bound_car(em: EmFit, rng: np.random.Generator) -> CarFit:
+    """A lower bound on FV*: the best distribution on a working set of states, grown greedily."""
+    observations = em.observations
+    support = _draw_states(em, np.arange(len(observations.counts)), rng)
+    prices = observations.shares
     for _ in range(_PRICING_ROUNDS):
         seeds = np.concatenate([support, observations.masks])
-        cell_starts, rows = _grow_cells(observations, seeds, shares / fit.covered)
-        fit = fit_car(shares, cell_starts, rows, tolerance)
-        support = seeds[fit.masses > 0]
+        index = RowIndex(observations, np.argsort(-prices, kind="stable"))
+        fit = fit_car(observations.shares, *index.take_rows(seeds), _PRICING_TOLERANCE)
+        support, prices = seeds[fit.masses > 0], observations.shares / fit.covered
     # The gap of a working set says nothing of the states outside it. All we know is FV* ≤ 0.
     return fit._replace(gap=-fit.face_value)
 
 
-def _grow_cells(
-    observations: Observations, seeds: Masks, prices: Floats
-) -> tuple[Indices, Indices]:
-    """Narrow each seed in place to lie in as many rows as it can, the dearest first."""
-    order = np.argsort(-prices, kind="stable")
-    masks = observations.masks[order]
-    padding = -len(masks) % 64
-    allows = [
-        np.packbits(np.pad(column >> np.uint64(level) & 1, (0, padding)) > 0, bitorder="little")
-        for column, cardinality in zip(masks.T, observations.cardinalities, strict=True)
-        for level in range(cardinality)
-    ]
-    level_starts = np.cumsum([0, *observations.cardinalities])
-    cell_starts = np.zeros(len(seeds) + 1, dtype=np.uint32)
-    full = full_masks(observations.cardinalities)
-    rows = _take_rows(masks, np.stack(allows).view("<u8"), level_starts, full, seeds, cell_starts)
-    return cell_starts, order[rows].astype(np.uint32)
+def _em_completion_divergence(em: EmFit, rng: np.random.Generator) -> float:
+    """KL(P_c ‖ P_θ) for EM's completion, by Monte Carlo, with a margin for its error.
+
+    There P_c(x) / P_θ(x) is the sum of m_j / P(U_j) over the rows that hold x. A row's own term
+    is known exactly, so only what the others add to it is estimated.
+    """
+    observations = em.observations
+    ratios = observations.shares / np.maximum(em.circuit.evaluate(em.parameters)[1], 1e-300)
+    index = RowIndex(observations, np.arange(len(ratios)))
+    owners = rng.choice(len(ratios), _DRAWS, p=observations.shares)
+    totals = []
+    for states in np.split(_draw_states(em, owners, rng), _DRAWS // _BATCH):
+        starts, rows = index.take_rows(states)
+        totals.append(np.add.reduceat(ratios[rows], starts[:-1]))
+    excess = np.log(np.concatenate(totals)) - np.log(ratios[owners])
+    own = observations.shares @ np.log(ratios) + np.log(SCALE)
+    return float(own + excess.mean() + _STANDARD_ERRORS * excess.std() / _DRAWS**0.5)
 
 
-@kernel
-def _take_rows(
-    masks: Masks, allows: Masks, level_starts: Ints, full: Masks, seeds: Masks, cell_starts: Indices
-) -> Indices:
-    """`allows[level_starts[i] + k]` has a bit for each row that allows level k of variable i."""
-    n_words = allows.shape[1]
-    rows = np.empty(len(masks), np.uint32)
-    candidates, either = np.empty(n_words, np.uint64), np.empty(n_words, np.uint64)
-    n_taken = 0
-    for cell in range(len(seeds)):
-        if n_taken + len(masks) > len(rows):
-            rows = np.concatenate((rows, rows))
-        seed = seeds[cell]
-        for word in range(n_words):
-            candidates[word] = ~np.uint64(0)
-        for variable in range(len(full)):
-            if seed[variable] == full[variable] and variable > 0:
-                continue
-            for word in range(n_words):
-                either[word] = 0
-            for level in range(level_starts[variable + 1] - level_starts[variable]):
-                if seed[variable] >> np.uint64(level) & np.uint64(1):
-                    for word in range(n_words):
-                        either[word] |= allows[level_starts[variable] + level, word]
-            for word in range(n_words):
-                candidates[word] &= either[word]
-        for word in range(n_words):
-            left, row = candidates[word], 64 * word
-            while left:
-                fits = (left & np.uint64(1)) != 0
-                if fits:
-                    for variable in range(len(full)):
-                        fits &= (seed[variable] & masks[row, variable]) != 0
-                if fits:
-                    for variable in range(len(full)):
-                        seed[variable] &= masks[row, variable]
-                    rows[n_taken] = row
-                    n_taken += 1
-                left, row = left >> np.uint64(1), row + 1
-        cell_starts[cell + 1] = n_taken
-    return rows[:n_taken]
+def _draw_states(em: EmFit, rows: Ints, rng: np.random.Generator) -> Masks:
+    return np.uint64(1) << em.impute(rows, rng).T.copy()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from marlr_core.arrays import Floats
+from marlr_core.data.observations import Observations
 from marlr_core.likelihood.alternation import Problem
 
 # The work of one iteration on Asia with 5,000 cases, the yardstick for "cheap".
@@ -36,7 +37,14 @@ SINGLE_RANDOM_START = Effort(informed=False)
 
 
 def tolerance_for(problem: Problem, n_cases: float) -> float:
-    """A gain per case that is far below the sampling noise of LR, and tighter where that's cheap."""
+    """A gain per case that is far below LR's sampling noise, and tighter where that's cheap."""
     sparsity = min(len(problem.shares) / n_cases, 1.0)
     affordable = 2e-7 * (problem.size / _ASIA_SIZE) ** 2
     return max(1e-12, min(3e-6 * sparsity + 1e-5 * sparsity**2, affordable))
+
+
+def gap_tolerance(observations: Observations) -> float:
+    """The duality gap to stop at. FV*'s real error is nearer the square of it."""
+    n_rows = len(observations.counts)
+    large_and_sparse = n_rows > 2000 and 2 * n_rows > observations.n
+    return 1e-4 if large_and_sparse else max(1e-9, min(1e-6, 0.01 / observations.n))

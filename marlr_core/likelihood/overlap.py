@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from marlr_core.arrays import Bools, Floats, Indices, Masks
 from marlr_core.kernels import kernel
 
-_SPARE_CELLS = 100_000
+_SPARE_CELLS = 200_000
 _CELLS_PER_ROW = 10
 _ENTRIES_PER_CELL = 20
 

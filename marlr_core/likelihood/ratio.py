@@ -6,9 +6,9 @@ import numpy as np
 
 from marlr_core.arrays import Seed
 from marlr_core.data.observations import Observations
-from marlr_core.likelihood.bounds import bound_car, narrow_rows
+from marlr_core.likelihood.bounds import bound_car, bound_saturated
 from marlr_core.likelihood.car import fit_car
-from marlr_core.likelihood.effort import DEFAULT, Effort
+from marlr_core.likelihood.effort import DEFAULT, Effort, gap_tolerance
 from marlr_core.likelihood.face_value import EmFit, fit_em
 from marlr_core.likelihood.overlap import find_overlap
 from marlr_core.likelihood.saturated import fit_aim
@@ -58,19 +58,18 @@ def compute_ratio(
 def ratio_from_em(em: EmFit, rng: np.random.Generator, effort: Effort = DEFAULT) -> LikelihoodRatio:
     """The other two terms, given the first."""
     observations = em.observations
-    masks, overlap = observations.masks, find_overlap(observations.masks)
-    exact = overlap is not None
-    tolerance = min(1e-6, 0.01 / observations.n)
+    overlap = find_overlap(observations.masks)
+    exact, tolerance = overlap is not None, gap_tolerance(observations)
     if overlap is None:
-        masks, overlap = narrow_rows(em, rng)
-        car = bound_car(observations, masks, overlap, 1e-3)
+        car, aim = bound_car(em, rng), bound_saturated(em, rng, effort)
     else:
         car = fit_car(observations.shares, overlap.cell_starts, overlap.rows, tolerance)
-    aim = fit_aim(em, masks, overlap, rng, effort)
+        aim = fit_aim(em, observations.masks, overlap, rng, effort)
 
     d_sat, d_car = max(aim.divergence, 0.0), car.face_value - em.log_likelihood
-    # The run from EM's fit proves D_car ≥ D_sat. Only within FV*'s own gap is that put to use.
-    if exact and d_car < d_sat <= d_car + car.gap + _ROUNDING:
+    # D_sat was held to the divergence of EM's completion, which is also a floor under D_car. That
+    # may lift FV* within its own gap. Anything more would be a fault, and is left to show.
+    if d_car < d_sat <= d_car + car.gap + _ROUNDING:
         d_car = d_sat
     return LikelihoodRatio(
         lr=d_sat - d_car,

@@ -31,7 +31,7 @@ def expected_cases(em: EmFit, rng: np.random.Generator) -> Cases:
 
 
 def _listed(em: EmFit) -> Floats | None:
-    """Each state's P(x) · Σ n_j / P(U_j) over the rows that hold it, if the rows' table is small."""
+    """Each state's P(x) · Σ n_j / P(U_j) over the rows that hold it, if their table is small."""
     observations, network = em.observations, em.network
     varying = [column for column, size in enumerate(observations.cardinalities) if size > 1]
     sets = [np.unique(observations.masks[:, column], return_inverse=True) for column in varying]

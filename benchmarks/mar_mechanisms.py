@@ -1,0 +1,78 @@
+"""MAR mechanisms from outside the family that the test fits.
+
+Each takes complete cases (a row per variable) and says which cells go missing. A cell's fate
+depends only on cells already known to be recorded, which is what makes them MAR.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import expit
+
+from marlr_core.arrays import Bools, Codes, Floats
+
+Hide = Callable[[Codes, np.random.Generator], Bools]
+
+
+def _effect(column: Codes, rng: np.random.Generator) -> Floats:
+    """A random score for each level, spread evenly over -1..1 and centred on the cases."""
+    scores = rng.permutation(np.linspace(-1, 1, max(int(column.max()), 1) + 1))[column]
+    return np.asarray(scores - scores.mean())
+
+
+def mcar(cases: Codes, rng: np.random.Generator) -> Bools:
+    return rng.random(cases.shape) < 0.1
+
+
+def logistic(cases: Codes, rng: np.random.Generator) -> Bools:
+    """A third of the columns, three at least, are complete and all drive the others' holes."""
+    order = rng.permutation(len(cases))
+    drivers, others = np.split(order, [max(3, len(cases) // 3)])
+    hidden = np.zeros(cases.shape, dtype=bool)
+    for column in others:
+        score = sum(_effect(cases[driver], rng) for driver in drivers)
+        hidden[column] = rng.random(cases.shape[1]) < expit(-2.2 + 2 * score / len(drivers) ** 0.5)
+    return hidden
+
+
+def dropout(cases: Codes, rng: np.random.Generator) -> Bools:
+    """Monotone: a case leaves for good, with a chance set by its last two answers."""
+    order = rng.permutation(len(cases))
+    hidden = np.zeros(cases.shape, dtype=bool)
+    for position in range(1, len(order)):
+        score = sum(_effect(cases[last], rng) for last in order[:position][-2:])
+        leaves = rng.random(cases.shape[1]) < expit(np.log(0.25 / len(cases)) + 1.2 * score)
+        hidden[order[position]] = hidden[order[position - 1]] | leaves
+    return hidden
+
+
+def blocks(cases: Codes, rng: np.random.Generator) -> Bools:
+    """Two or three columns go missing together, as two complete columns decide."""
+    order = rng.permutation(len(cases))
+    hidden = np.zeros(cases.shape, dtype=bool)
+    for block in np.array_split(order[2:], max(1, (len(cases) - 2) // 2 - 1)):
+        score = _effect(cases[order[0]], rng) + _effect(cases[order[1]], rng)
+        hidden[block] = rng.random(cases.shape[1]) < expit(-2.2 + 1.2 * score)
+    return hidden
+
+
+def case_order(cases: Codes, rng: np.random.Generator) -> Bools:
+    """Each case meets the columns in its own order, and its last recorded answer drives the next."""
+    n_columns, n = cases.shape
+    effects = np.array([_effect(column, rng) for column in cases])
+    orders = rng.permuted(np.tile(np.arange(n_columns)[:, None], n), axis=0)
+    hidden = np.zeros(cases.shape, dtype=bool)
+    last, everyone = np.zeros(n), np.arange(n)
+    for columns in orders:
+        skipped = rng.random(n) < expit(-2.6 + 2 * last)
+        hidden[columns, everyone] = skipped
+        last = np.where(skipped, last, effects[columns, everyone])
+    return hidden
+
+
+OUTSIDE_THE_FAMILY: dict[str, Hide] = {
+    "logistic": logistic,
+    "drop-out": dropout,
+    "blocks": blocks,
+    "order per case": case_order,
+}

@@ -57,7 +57,7 @@ def blocks(cases: Codes, rng: np.random.Generator) -> Bools:
 
 
 def case_order(cases: Codes, rng: np.random.Generator) -> Bools:
-    """Each case meets the columns in its own order, and its last recorded answer drives the next."""
+    """Each case meets the columns in its own order, and its last answer drives the next hole."""
     n_columns, n = cases.shape
     effects = np.array([_effect(column, rng) for column in cases])
     orders = rng.permuted(np.tile(np.arange(n_columns)[:, None], n), axis=0)

@@ -14,7 +14,7 @@ from marlr_core.significance.resampling import Resampling
 
 # Deviances closer than this are ties: the searches don't resolve less.
 TIE = 0.05
-_EDGE_RESOLUTION, _TOTAL_RESOLUTION = 0.1, 0.03
+_EDGE_RESOLUTION, _TOTAL_RESOLUTION = 0.15, 0.03
 # The weight of all edges together, beside a weight of 1 for those that the holes point to.
 _BACKGROUND = 0.25
 _LOCAL_CHECKS = 8

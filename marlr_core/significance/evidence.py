@@ -57,7 +57,9 @@ def surprise(deviances: Floats, resolution: float, first: Floats | None = None) 
     variance = np.maximum(((roots**2).sum(axis=0) - roots**2) / others - mean**2, 0)
     if first is not None:
         roots[0] = np.cbrt(first)
-    return np.asarray(-log_ndtr((mean - roots) / np.sqrt(variance + resolution**2)))
+    standardised = -log_ndtr((mean - roots) / np.sqrt(variance + resolution**2))
+    # One rare case is far outside a column of zeros, yet says no more than its deviance.
+    return np.asarray(np.minimum(standardised, 2 * roots**3))
 
 
 def soft_maximum(surprises: Floats, weights: Floats) -> Floats:

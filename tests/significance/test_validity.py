@@ -1,0 +1,27 @@
+"""A small seeded slice of the validity benchmark."""
+
+import importlib
+from pathlib import Path
+
+import pytest
+from scipy import stats
+
+
+@pytest.fixture
+def validity(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
+    return importlib.import_module("validity")
+
+
+def test_false_alarms_stay_near_alpha_under_every_mar_mechanism(validity):
+    alarms = [
+        validity.is_rejected("asia", 500, mechanism, 19, seed, index)
+        for seed, mechanism in enumerate(validity.NULLS)
+        for index in range(20)
+    ]
+    assert sum(alarms) <= stats.binom.isf(0.001, len(alarms), 0.05)
+
+
+def test_the_papers_base_experiment_is_often_rejected(validity):
+    hits = sum(validity.is_rejected("asia", 5000, "paper", 19, 0, index) for index in range(40))
+    assert hits >= stats.binom.ppf(0.001, 40, 0.5)

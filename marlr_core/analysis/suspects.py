@@ -11,9 +11,9 @@ from marlr_core.data.cells import Column
 from marlr_core.data.markers import might_be_marker
 from marlr_core.data.sheet import counted, quoted
 
-_HIGH_CODES = [8, 9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999, 99999, 999999]
-_HIGH_CODES += [9.9, 99.9, 99.99, 999.9, 999.99, 9999.9]
-_LOW_CODES = [-1, -2, -3, -7, -8, -9, -66, -77, -88, -97, -98, -99, -999, -9999, -99.9, -999.9]
+_CODES = [8, 9, 9.9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999, 99999, 999999]
+_CODES += [99.9, 99.99, 999.9, 999.99, 9999.9]
+_CODES += [-1, -2, -3, -7, -8, -9, -66, -77, -88, -97, -98, -99, -999, -9999, -99.9, -999.9]
 _MOST_WORDS = 1000
 _STRAY_WORDS = 3
 
@@ -64,7 +64,7 @@ def find_suspects(column: Column) -> list[Suspect]:
 
 def sentinels(numbers: Floats) -> Floats:
     """The customary codes, such as -9 and 999, that lie apart from the column's other values."""
-    is_code = np.isin(numbers, _HIGH_CODES + _LOW_CODES)
+    is_code = np.isin(numbers, _CODES)
     others, codes = numbers[~is_code], np.sort(numbers[is_code])
     if len(others) == 0:
         return codes[:0]

@@ -50,6 +50,8 @@ def read_excel(data: bytes, name: str | None, header: bool | None, markers: Iter
         chosen = next((sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1), None)
         chosen = chosen or load(name or names[0])
         cells = chosen.to_python()
+    if not cells:
+        raise InputError(f"The sheet {quoted([chosen.name])} is empty.")
     rows = ([_text(cell) for cell in row] for row in cells)
     sheet = assemble(enumerate(rows, start=1), header, markers)
     if len(names) > 1:

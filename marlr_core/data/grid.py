@@ -147,17 +147,14 @@ def _rows_of_cases(columns: Sequence[RawColumn], markers: Iterable[str], notes: 
     size = len(columns[0].codes)
     explicit = {*DEFAULT_MARKERS, *markers} - {""}
     blanks = np.zeros(size, np.int16)
-    repeats_header = np.full(size, len(columns) > 1)
     for column in columns:
         blanks += _holds(column, [""])
-        if repeats_header.any():
-            repeats_header &= _equals_name(column)
     blank = blanks == len(columns)
 
     keep: Bools = ~blank
-    if 0 < repeats_header.sum() * 10 < size:
-        keep &= ~repeats_header
-        notes.append(f"Skipped {counted(int(repeats_header.sum()), 'repeat')} of the header.")
+    if repeats := _repeats_of_header(columns):
+        keep[repeats] = False
+        notes.append(f"Skipped {counted(len(repeats), 'repeat')} of the header.")
     for row in _footer(columns, keep):
         keep[row] = False
         text = " ".join(filter(None, (column.cell(row) for column in columns)))
@@ -167,7 +164,7 @@ def _rows_of_cases(columns: Sequence[RawColumn], markers: Iterable[str], notes: 
     if between.any():
         marked = sum(int(_holds(column, explicit).sum()) for column in columns)
         rows = counted(int(between.sum()), "blank row")
-        if blanks[keep].sum() >= max(marked, len(columns) > 1):
+        if blanks[keep].sum() >= max(marked / 3, len(columns) > 1):  # Not just a stray blank.
             keep |= between
             notes.append(
                 f"Counted {rows} between the others as wholly missing, "
@@ -181,10 +178,15 @@ def _rows_of_cases(columns: Sequence[RawColumn], markers: Iterable[str], notes: 
     return keep
 
 
-def _equals_name(column: RawColumn) -> Bools:
-    same = pc.equal(pc.utf8_trim_whitespace(column.texts), column.name)
-    flags: Bools = same.to_numpy(zero_copy_only=False)
-    return flags[column.codes]
+def _repeats_of_header(columns: Sequence[RawColumn]) -> list[int]:
+    """The rows that hold all the names, provided that no other row holds any."""
+    named = [column for column in columns if column.name]
+    if len(named) < 3:
+        return []
+    rows = _holds(named[0], [named[0].name])
+    if rows.any() and all((_holds(other, [other.name]) == rows).all() for other in named[1:]):
+        return [int(row) for row in np.flatnonzero(rows)]
+    return []
 
 
 def _footer(columns: Sequence[RawColumn], filled: Bools) -> list[int]:

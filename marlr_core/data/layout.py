@@ -102,12 +102,13 @@ def _describes_columns(head: Sequence[Row], index: int, width: int) -> bool:
     if index + 3 > len(head) or len(head[index]) != width:
         return False
     votes, cells = _votes(head, index, width), list(filter(None, head[index]))
-    if min(votes, default=0) <= 0:
+    dashes = cells.count("-")  # Stands for "no unit", if no case has it.
+    if min(votes, default=-1) < 0 or votes.count(0) > dashes:
         return False
     if sum(cell.endswith("?") or "ImportId" in cell for cell in cells) >= 2:
         return True
     has_readings = any(re.search("[0-9]", cell) and len(cell) < 12 for cell in cells)  # <5, 30ish
-    return not has_readings and votes.count(_WORD_OVER_FIGURES) >= min(2, len(votes))
+    return not has_readings and votes.count(_WORD_OVER_FIGURES) + dashes >= min(2, len(votes))
 
 
 def _votes(head: Sequence[Row], index: int, width: int) -> list[int]:

@@ -97,7 +97,7 @@ def ladder_figure(result: MarTestResult) -> go.Figure:
         name=f"α = {result.alpha:g}",
         hoverinfo="name",
     )
-    lowest = min(result.alpha, 1 / (result.n_resamples + 1))
+    lowest = min(0.01, result.alpha, *(rung.pvalue for rung in rungs))
     figure.update_layout(
         xaxis={
             "title": "p-value of MAR under each model",

@@ -42,8 +42,8 @@ def term_rows(result: MarTestResult) -> Rows:
     at_most, at_least = ("", "") if fit.exact else ("≤ ", "≥ ")
     upper, lower = ("", "") if fit.exact else (" (only an upper bound)", " (only a lower bound)")
     rows = [
-        ("LR", f"{at_most}{fit.lr:.6f}", f"The statistic: Lf + LL_FV − LL_sat{upper}"),
-        ("Lf", f"{at_most}{fit.lf:.6f}", f"The best MAR mechanism's share{upper}"),
+        ("LR", f"{at_most}{fit.lr:z.6f}", f"The statistic: Lf + LL_FV − LL_sat{upper}"),
+        ("Lf", f"{at_most}{fit.lf:z.6f}", f"The best MAR mechanism's share{upper}"),
         ("LL_FV", f"{fit.ll_fv:.6f}", "The model's fit under MAR, by EM"),
         ("LL_sat", f"{at_least}{fit.ll_sat:.6f}", f"Its fit under any mechanism, by AI&M{lower}"),
     ]
@@ -61,7 +61,7 @@ def findings(result: MarTestResult) -> list[str]:
 def model_in_words(result: MarTestResult) -> str:
     edges = counted(len(result.structure.edges), "edge")
     if result.ladder:
-        return f"a Bayesian network with {edges}, the last of ever richer ones fitted to these data"
+        return f"a Bayesian network with {edges}, chosen by trying ever richer ones on these data"
     origin = (
         "learned from these data" if result.learned else "its structure stated rather than learned"
     )

@@ -6,6 +6,7 @@ import json
 import re
 import shlex
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -19,6 +20,7 @@ from marlr_core.networks.files import read_network
 from marlr_core.networks.models import parse_model
 from marlr_core.sensitivity.question import Question
 
+REFERENCE = Path(__file__).parents[1] / "reference"
 QUICK = ["--resamples", "19"]
 
 
@@ -50,6 +52,13 @@ def test_a_count_table_gives_the_published_statistic(record, folder):
         "columns": 3,
         "missing_cells": 6,
     }
+
+
+@pytest.mark.parametrize("name", ["asia-sigma05-a.csv", "two-coins-jaeger2022.csv"])
+def test_reference_tables_need_no_option_but_the_model(name, record):
+    expected = json.loads((REFERENCE / "values.json").read_text())[name]
+    found = record(str(REFERENCE / name), "--model", expected["model"], "--resamples", "1")
+    assert found["statistic"] == pytest.approx(expected["lr"], abs=expected["tolerance"])
 
 
 def test_the_question_gives_the_published_answers(record):

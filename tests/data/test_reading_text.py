@@ -64,6 +64,7 @@ SAME_TABLE = {
     "export details": "Exported,2024-05-01\nBy,Office\n\n" + CLEAN,
     "group names": "Place,,Habits\n" + CLEAN,
     "units": f"{HEADER}\n,km²,\n{BODY}",
+    "units and dashes": f"{HEADER}\n-,km,-\n{BODY}",
     "empty lines": "\n\n" + CLEAN.replace("no\n", "no\n\n  \n") + "\n",
     "blank rows": CLEAN.replace("no\n", "no\n,,\n") + ",,\n",
     "trailing separators": CLEAN.replace("\n", ",\n"),
@@ -163,6 +164,10 @@ def test_row_names_of_r_shift_no_column(corner, name):
 def test_files_joined_end_to_end():
     table = parse(CLEAN + BODY * 2 + CLEAN)
     assert (table.names, table.n_rows) == (tuple(CELLS), 20)
+
+
+def test_a_case_that_spells_the_names_is_kept():
+    assert parse("A,B,C\na,b,c\n" + "b,b,a\nc,a,c\n" * 10).n_rows == 21
 
 
 def test_equal_names_become_distinct():

@@ -12,7 +12,7 @@ from marlr_core.data.observations import MAX_LEVELS
 from marlr_core.data.reading import Table
 
 _ROWS_SHOWN = 200
-_ROWS_WITHOUT_SCROLLING = 12
+_ROWS_WITHOUT_SCROLLING = 16
 
 
 def choose_columns(visit: Visit, table: Table) -> ColumnChoices:
@@ -59,8 +59,10 @@ def choose_columns(visit: Visit, table: Table) -> ColumnChoices:
 def show_columns(prepared: Prepared, cautions: list[str]) -> None:
     show_list(cautions)
     rows = summary.column_table(prepared, _ROWS_SHOWN)
-    height = "content" if len(rows) <= _ROWS_WITHOUT_SCROLLING else 440
-    st.table(rows.map(literal), hide_index=True, height=height, border="horizontal")
+    fits = len(rows) <= _ROWS_WITHOUT_SCROLLING
+    st.table(
+        rows.map(literal), hide_index=True, height="content" if fits else 440, border="horizontal"
+    )
     if more := len(prepared.plans) - len(rows):
         st.caption(f"The report lists the other {more:,} columns.")
     if recodes := summary.recodes(prepared):

@@ -34,12 +34,12 @@ def show_layout_controls(visit: Visit, table: Table | None) -> None:
         visit.sheet_names = table.sheet_names
     with st.container(horizontal=True, gap="large"):
         for label, options, name in [
-            ("The first row holds", _HEADERS, "header"),
-            ("Decimal mark", _DECIMALS, "decimal"),
+            ("The first row holds", list(_HEADERS), "header"),
+            ("Decimal mark", list(_DECIMALS), "decimal"),
         ]:
             st.segmented_control(
                 label,
-                list(options),
+                options,
                 default="Automatic",
                 required=True,
                 key=f"{name} {visit.token}",

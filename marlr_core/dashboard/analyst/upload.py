@@ -5,6 +5,8 @@ from uuid import uuid4
 
 import streamlit as st
 from starlette.formparsers import MultiPartParser
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from marlr_core.analysis.examples import EXAMPLES, Example, example_source
 from marlr_core.analysis.pipeline import Source
@@ -86,6 +88,9 @@ def _show_choice() -> None:
 def _open_upload() -> None:
     if upload := st.session_state["table upload"]:
         _begin(Visit(Source(upload.name, upload.getvalue())))
+        context = get_script_run_ctx()
+        if context and isinstance(files := context.uploaded_file_mgr, MemoryUploadedFileManager):
+            files.remove_file(context.session_id, upload.file_id)  # Or each stays all the visit.
 
 
 def _open_example(key: str) -> None:

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from joblib import parallel_config
 from mar_mechanisms import OUTSIDE_THE_FAMILY, Hide, logistic, mcar
+from tables import print_row
 
 import marlr_core as marlr
 from marlr_core.networks.bundled import load_bundled
@@ -92,12 +93,6 @@ def share(outcomes: Iterable[bool]) -> str:
 
 def cell(task: Callable[[int], bool], datasets: int) -> str:
     return share(run_tasks(task, range(datasets)))
-
-
-def print_row(*cells: object, header: bool = False) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-    if header:
-        print("|---" * len(cells) + "|")
 
 
 def level(args: argparse.Namespace) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from marlr_core.arrays import Bools, Floats
+from marlr_core.arrays import Floats
 from marlr_core.data.observations import Observations
 from marlr_core.errors import InputError
 from marlr_core.likelihood.ratio import compute_ratio
@@ -32,7 +32,7 @@ class Calibration:
     lr: Rank
     scan: Rank
     model: Rank
-    edge_surprises: Floats
+    edge_strengths: Floats
     edge_pvalues: Floats
     lead: float
     lr_varies: bool
@@ -42,14 +42,16 @@ def calibrate(resampling: Resampling) -> Calibration:
     measures = resampling.measures
     edges = surprise(measures.edges, _EDGE_RESOLUTION)
     scan, combined = mar_evidence(resampling)
-    strongest = edges.max(axis=1, initial=0)[1:]
+    weights = _edge_weights(resampling)
+    weighted = edges + 2 * np.log(weights / weights.sum())
+    strongest = weighted[1:].max(axis=1, initial=-np.inf)
     return Calibration(
         combined=rank(combined),
         lr=rank(measures.lr, TIE),
         scan=rank(scan),
         model=rank(_misfit_evidence(resampling, edges[0])),
-        edge_surprises=edges[0],
-        edge_pvalues=(1 + (strongest[:, None] >= edges[0]).sum(axis=0)) / len(edges),
+        edge_strengths=weighted[0],
+        edge_pvalues=(1 + (strongest[:, None] >= weighted[0]).sum(axis=0)) / len(edges),
         lead=float(combined[0] - combined[1:].max()),
         lr_varies=bool(np.ptp(measures.lr) > TIE),
     )
@@ -58,13 +60,7 @@ def calibrate(resampling: Resampling) -> Calibration:
 def mar_evidence(resampling: Resampling) -> tuple[Floats, Floats]:
     """The edge scan's evidence against MAR, and its sum with LR's, for each table."""
     measures, observations = resampling.measures, resampling.observations
-    drivers = resampling.null.mechanism.drivers
-    # Holes that depend on their own value and on another column's fake an edge between the two.
-    suspect: Bools = np.array(
-        [a in drivers[b] or b in drivers[a] for *_, a, b in resampling.null.scan.columns],
-        dtype=bool,
-    )
-    weights = suspect / max(suspect.sum(), 1) + _BACKGROUND / max(len(suspect), 1)
+    weights = _edge_weights(resampling)
     # An edge among complete columns can only be the model's fault.
     incomplete = observations.coarse.any(axis=0)
     weights *= [incomplete[list(columns)].any() for columns in resampling.null.scan.columns]
@@ -72,6 +68,15 @@ def mar_evidence(resampling: Resampling) -> tuple[Floats, Floats]:
     # Where few rows repeat, LR says more about the fitted mechanism than about the table.
     repeated = 1 - len(observations.counts) / observations.n
     return scan, scan + repeated * surprise(measures.lr, _TOTAL_RESOLUTION)
+
+
+def _edge_weights(resampling: Resampling) -> Floats:
+    """Holes that depend on their own value and on another column's fake an edge between the two."""
+    drivers = resampling.null.mechanism.drivers
+    suspect = np.array(
+        [a in drivers[b] or b in drivers[a] for *_, a, b in resampling.null.scan.columns], float
+    )
+    return np.asarray(suspect / max(suspect.sum(), 1) + _BACKGROUND / max(len(suspect), 1))
 
 
 def _misfit_evidence(resampling: Resampling, edge_surprises: Floats) -> Floats:

@@ -11,7 +11,8 @@ from marlr_core.likelihood.face_value import EmFit
 from marlr_core.significance.contingency import Cases
 
 _MAX_LISTED = 50_000
-_DRAWS_PER_CASE = 4
+# Draws add noise of their own, so a table with few incomplete cases gets more of them for each.
+_DRAWS, _FEWEST_EACH, _MOST_EACH = 20_000, 4, 16
 
 
 def expected_cases(em: EmFit, rng: np.random.Generator) -> Cases:
@@ -24,7 +25,8 @@ def expected_cases(em: EmFit, rng: np.random.Generator) -> Cases:
         codes = np.zeros((len(sizes), len(states)), dtype=np.uint8)
         codes[sizes > 1] = np.unravel_index(states, shape) if len(shape) else 0
         return Cases(codes, sizes, counts[states])
-    draws = np.ceil(np.minimum(observations.counts, 1000) * _DRAWS_PER_CASE).astype(np.int64)
+    each = np.clip(_DRAWS // max(observations.n_incomplete, 1), _FEWEST_EACH, _MOST_EACH)
+    draws = np.ceil(np.minimum(observations.counts, 1000) * each).astype(np.int64)
     draws[~observations.coarse.any(axis=1)] = 1
     rows = np.repeat(np.arange(len(draws)), draws)
     return Cases(em.impute(rows, rng), sizes, (observations.counts / draws)[rows])

@@ -130,7 +130,7 @@ class Trial:
         """The significant edges, each pair once, or the top one if only the whole test rejects."""
         rejects = min(calibration.combined.pvalue, calibration.model.pvalue) <= self.alpha
         findings: dict[frozenset[str], Finding] = {}
-        for edge in np.argsort(-calibration.edge_surprises):
+        for edge in np.argsort(-calibration.edge_strengths):
             pvalue = float(calibration.edge_pvalues[edge])
             level = max(self.alpha, 0.5) if rejects and not findings else self.alpha
             if pvalue > level or len(findings) == _MAX_FINDINGS:

@@ -29,15 +29,16 @@ def download(page, label):
 
 
 def test_upload_survives_a_page_switch_and_stays_with_its_visitor(open_page, wait_idle):
-    first, second = open_page("analyse"), open_page("analyse")
+    first = open_page("analyse")
     upload(first, wait_idle, example_source("crime").data, "private.csv")
     expect(first.get_by_text("756 in all")).to_be_visible()
 
-    second.reload()
+    second = open_page("analyse")
     expect(second.get_by_text("Or try an example")).to_be_visible()
     upload(second, wait_idle, b"a,b\nx,p\ny,q\nx,q\n", "private.csv")
     expect(second.locator(".st-key-verdict")).to_contain_text("untestable")
     assert "first_visit" not in second.content()
+    second.close()
 
     verdict = first.locator(".st-key-verdict").inner_text()
     first.get_by_text("Learn", exact=True).click()

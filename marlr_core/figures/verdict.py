@@ -67,16 +67,16 @@ def null_figure(result: MarTestResult) -> go.Figure:
 
 
 def ladder_figure(result: MarTestResult) -> go.Figure:
-    """Each model tried, the simplest lowest, at the p-value of MAR under it."""
+    """Each model tried, the simplest lowest, at the p-value that decides its status."""
     rungs = result.ladder
+    pvalues = [min(rung.pvalue, rung.model_pvalue) for rung in rungs]
     labels = [f"{theme.plain(rung.model)} ({counted(rung.edges, 'edge')})" for rung in rungs]
     figure = go.Figure()
     for status, (name, colour, symbol) in _RUNG_MARKS.items():
         places = [place for place, rung in enumerate(rungs) if rung.status == status]
         if places:
-            pvalues = [rungs[place].pvalue for place in places]
             figure.add_scatter(
-                x=pvalues,
+                x=[pvalues[place] for place in places],
                 y=places,
                 mode="markers",
                 marker={
@@ -97,10 +97,10 @@ def ladder_figure(result: MarTestResult) -> go.Figure:
         name=f"α = {result.alpha:g}",
         hoverinfo="name",
     )
-    lowest = min(0.01, result.alpha, *(rung.pvalue for rung in rungs))
+    lowest = min(0.01, result.alpha, *pvalues)
     figure.update_layout(
         xaxis={
-            "title": "p-value of MAR under each model",
+            "title": "Smaller p-value of test and model check",
             "type": "log",
             "range": [np.log10(lowest) - 0.3, 0.2],
             "tickvals": [0.0001, 0.001, 0.01, 0.1, 1],

@@ -34,7 +34,7 @@ def test_every_rung_is_in_view_when_the_last_has_no_resamples():
     result = analyse(example_source("slovenia"), Choices()).result
     figure = ladder_figure(result)
     shown = sorted(x for trace in figure.data if trace.mode == "markers" for x in trace.x)
-    assert shown == sorted(rung.pvalue for rung in result.ladder)
+    assert shown == sorted(min(rung.pvalue, rung.model_pvalue) for rung in result.ladder)
     assert 10 ** figure.layout.xaxis.range[0] < shown[0]
 
 

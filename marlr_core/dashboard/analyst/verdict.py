@@ -68,7 +68,8 @@ def show_verdict(result: MarTestResult) -> None:
     st.markdown(literal(result.explanation))
     show_list([*(conflict.sentence for conflict in result.conflicts[:1]), *result.caveats])
     st.markdown(f"**Next step.** {literal(result.next_step)}")
-    pvalue = f"p = {result.pvalue:.3g}. " if result.n_resamples else ""
+    numbers = f"p = {result.pvalue:.3g}; model check, p = {result.model_pvalue:.3g}. "
+    pvalue = numbers if result.n_resamples else ""
     st.caption(f"{pvalue}The model is {evidence.model_in_words(result)}. Change it under “Model”.")
 
 

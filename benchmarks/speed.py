@@ -46,8 +46,8 @@ def pyagrum_em(frame: pd.DataFrame, network: Network) -> tuple[float, Network]:
     template = pyagrum.BayesNet()
     for name, levels in zip(network.names, network.levels, strict=True):
         template.add(pyagrum.LabelizedVariable(name, name, list(levels)))
-    for parent, child in network.structure.edges:
-        template.addArc(parent, child)
+    for edge in network.structure.edges:
+        template.addArc(*edge)
     with TemporaryDirectory() as folder:
         path = Path(folder, "cases.csv")
         frame.to_csv(path, index=False, na_rep="?")

@@ -13,6 +13,8 @@ Bools: TypeAlias = NDArray[np.bool_]
 Indices: TypeAlias = NDArray[np.uint32]
 # One level number per cell.
 Codes: TypeAlias = NDArray[np.uint8]
+# The same, with -1 for a cell that allows several.
+SignedCodes: TypeAlias = NDArray[np.int8]
 # One set of levels per cell: bit k is set when level k is possible.
 Masks: TypeAlias = NDArray[np.uint64]
 

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from marlr_core.arrays import Floats, Ints, Masks
 from marlr_core.data.observations import MAX_COLUMNS, MAX_LEVELS, Observations, group_cases
@@ -12,6 +13,7 @@ from marlr_core.errors import InputError
 
 # A column that is never recorded is taken for the smallest variable that could matter.
 _UNSEEN_LEVELS = ("unseen 1", "unseen 2")
+_MISSING = pa.scalar(-1, pa.int32())
 
 
 def encode(
@@ -104,14 +106,23 @@ def _distinct_cells(name: str, column: pd.Series) -> tuple[Ints, list[object]]:
             categorical = categorical.remove_unused_categories()
             categories = categorical.categories.tolist()
         return categorical.codes, categories
-    try:
-        positions, values = column.array.factorize()
-    except TypeError:
-        raise InputError(
-            f"Column {name!r} holds lists or other containers. Write a set of levels as {{a|b}}."
-        ) from None
+    if isinstance(column.array, pd.arrays.ArrowStringArray):
+        # Through pandas, this would take a third of the time of a small table's whole fit.
+        coded = pa.chunked_array(pa.array(column.array)).combine_chunks().dictionary_encode()
+        positions, values = (
+            coded.indices.fill_null(_MISSING).to_numpy(),
+            coded.dictionary.to_pylist(),
+        )
+    else:
+        try:
+            positions, distinct = column.array.factorize()
+        except TypeError:
+            raise InputError(
+                f"Column {name!r} holds lists or the like. Write a set of levels as {{a|b}}."
+            ) from None
+        values = distinct.tolist()
     # Small positions keep a long, wide table at a byte a cell.
-    return positions.astype(np.min_scalar_type(-len(values) - 1)), values.tolist()
+    return positions.astype(np.min_scalar_type(-len(values) - 1)), values
 
 
 def _level_name(value: object) -> str:

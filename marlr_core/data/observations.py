@@ -53,7 +53,7 @@ class Observations:
     @cached_property
     def missing(self) -> Bools:
         """The cells that rule out no level. A variable with one level has none."""
-        return np.logical_and(self.coarse, self.masks == full_masks(self.cardinalities))
+        return np.asarray(self.coarse & (self.masks == full_masks(self.cardinalities)))
 
     @cached_property
     def n_incomplete(self) -> float:

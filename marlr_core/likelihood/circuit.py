@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from marlr_core.arrays import Codes, Floats, Indices, Ints, Masks
+from marlr_core.arrays import Codes, Floats, Indices, Ints, Masks, SignedCodes
 from marlr_core.errors import InputError
 from marlr_core.kernels import kernel
 from marlr_core.likelihood.elimination import (
@@ -113,9 +113,9 @@ def draw_completions(
     return states.view(np.uint8)
 
 
-def only_levels(masks: Masks) -> Ints:
+def only_levels(masks: Masks) -> SignedCodes:
     """Each cell's level, or -1 where it allows several."""
-    levels = np.bitwise_count(masks - np.uint64(1)).view(np.int8)
+    levels: SignedCodes = np.bitwise_count(masks - np.uint64(1)).view(np.int8)
     levels[np.bitwise_count(masks) > 1] = -1
     return levels
 
@@ -203,7 +203,7 @@ def _walk_down(
     order: Ints,
     rows: Ints,
     uniforms: Floats,
-    states: Ints,
+    states: SignedCodes,
 ) -> None:
     """Walk down from each row's roots, choosing one term of every sum by its share."""
     n_parameters, drawn = len(values) - len(step_of), 0

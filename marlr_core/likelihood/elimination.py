@@ -7,7 +7,7 @@ rather than its rows.
 
 import numpy as np
 
-from marlr_core.arrays import Bools, Indices, Ints, Masks
+from marlr_core.arrays import Bools, Indices, Ints, Masks, SignedCodes
 from marlr_core.kernels import kernel
 
 # The columns of `steps`. A step makes OUTPUTS values from FIRST on; each is a sum of TERMS
@@ -29,7 +29,7 @@ def _mix(state: np.uint64, value: np.uint64) -> np.uint64:
 @kernel
 def eliminate(
     masks: Masks,
-    levels: Ints,
+    levels: SignedCodes,
     cardinalities: Ints,
     offsets: Ints,
     scope_starts: Ints,
@@ -119,7 +119,7 @@ def _write_step(
     step: Ints,
     factors: Ints,
     bases: Ints,
-    levels: Ints,
+    levels: SignedCodes,
     cardinalities: Ints,
     scope_starts: Ints,
     members: Ints,

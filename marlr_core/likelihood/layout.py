@@ -45,7 +45,7 @@ class Layout:
 
     def normalised(self, weights: Floats) -> Floats:
         totals = np.add.reduceat(weights, self.row_starts[:-1])
-        return weights / np.repeat(totals, np.diff(self.row_starts))
+        return np.asarray(weights / np.repeat(totals, np.diff(self.row_starts)))
 
     def uniform(self) -> Floats:
         return self.normalised(np.ones(self.offsets[-1]))

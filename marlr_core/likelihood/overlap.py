@@ -57,7 +57,7 @@ def find_overlap(masks: Masks) -> Overlap | None:
 
 
 def count_states(masks: Masks) -> Floats:
-    return np.bitwise_count(masks).prod(axis=1, dtype=np.float64)
+    return np.asarray(np.bitwise_count(masks).prod(axis=1, dtype=np.float64))
 
 
 @kernel

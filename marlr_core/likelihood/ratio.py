@@ -1,6 +1,6 @@
 """The statistic: LR = Lf + LL_FV − LL_sat = D_sat − D_car."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -44,8 +44,8 @@ class LikelihoodRatio:
     converged: bool
     exact: bool
     n_cases: float
-    em_network: Network
-    aim_network: Network
+    em_network: Network = field(repr=False)
+    aim_network: Network = field(repr=False)
 
 
 def compute_ratio(

@@ -62,8 +62,8 @@ def mar_evidence(resampling: Resampling) -> tuple[Floats, Floats]:
     measures, observations = resampling.measures, resampling.observations
     weights = _edge_weights(resampling)
     # An edge among complete columns can only be the model's fault.
-    incomplete = observations.coarse.any(axis=0)
-    weights *= [incomplete[list(columns)].any() for columns in resampling.null.scan.columns]
+    incomplete = set(np.flatnonzero(observations.coarse.any(axis=0)).tolist())
+    weights *= [not incomplete.isdisjoint(columns) for columns in resampling.null.scan.columns]
     scan = soft_maximum(surprise(measures.edges, _EDGE_RESOLUTION), weights)
     # Where few rows repeat, LR says more about the fitted mechanism than about the table.
     repeated = 1 - len(observations.counts) / observations.n
@@ -93,7 +93,7 @@ def _misfit_evidence(resampling: Resampling, edge_surprises: Floats) -> Floats:
         unexplained[edge] = min(local, measures.edges[0, edge])
     edges = surprise(measures.edges, _EDGE_RESOLUTION, unexplained)
     local_evidence = edges.max(axis=1, initial=0) - np.log(max(len(unexplained), 1))
-    return np.maximum(surprise(measures.d_sat, _TOTAL_RESOLUTION), local_evidence)
+    return np.asarray(np.maximum(surprise(measures.d_sat, _TOTAL_RESOLUTION), local_evidence))
 
 
 def _local_misfit(observations: Observations, columns: tuple[int, ...]) -> float:

@@ -71,4 +71,4 @@ def _strength(hidden: Floats, totals: Ints) -> Floats:
     g_squared = 2 * (fit(hidden, totals).sum(axis=1) - fit(hidden.sum(axis=1), totals.sum()))
     tail = chdtrc(np.count_nonzero(totals) - 1, np.maximum(g_squared, 0))
     # Where the tail underflows, G² / 2 carries on the order.
-    return np.where(tail > 1e-300, -np.log(np.maximum(tail, 1e-300)), g_squared / 2)
+    return np.asarray(np.where(tail > 1e-300, -np.log(np.maximum(tail, 1e-300)), g_squared / 2))

@@ -144,7 +144,7 @@ def _car_chances(counts: Floats, sets: Masks, cardinality: int) -> Floats:
     counts = counts + 1e-9 * counts.mean(axis=0)
     shares = counts / counts.sum(axis=1, keepdims=True)
     if len(sets) == cardinality + 1:
-        return shares[:, cardinality:]
+        return np.asarray(shares[:, cardinality:])
     holds = level_membership(sets, cardinality)
     q = np.full((len(counts), cardinality), 1 / cardinality)
     for _ in range(_CAR_ITERATIONS):

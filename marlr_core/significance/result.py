@@ -1,8 +1,10 @@
 """What `mar_test` returns."""
 
 import math
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
+
+import numpy as np
 
 from marlr_core.arrays import Floats
 from marlr_core.likelihood.ratio import LikelihoodRatio
@@ -33,7 +35,7 @@ class Rung:
     status: Literal["tenable", "conflict", "untestable"]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class MarTestResult:
     """The verdict and all that is behind it. Where nothing could be resampled, p-values are 1.
 
@@ -60,19 +62,19 @@ class MarTestResult:
     next_step: str
     caveats: tuple[str, ...]
     statistic: float
-    critical_value: float
-    null_distribution: Floats
-    pvalue: float
-    pvalue_error: float
+    critical_value: float = 0.0
+    null_distribution: Floats = field(default_factory=lambda: np.empty(0), repr=False)
+    pvalue: float = 1.0
+    pvalue_error: float = 0.0
     could_flip: bool
-    lr_pvalue: float
-    scan_pvalue: float
-    model_pvalue: float
+    lr_pvalue: float = 1.0
+    scan_pvalue: float = 1.0
+    model_pvalue: float = 1.0
     mcar_pvalue: float
-    conflicts: tuple[Finding, ...]
+    conflicts: tuple[Finding, ...] = ()
     dependences: tuple[Finding, ...]
     alpha: float
-    n_resamples: int
+    n_resamples: int = 0
     n_cases: int
     n_incomplete: int
     missing_share: float
@@ -90,7 +92,7 @@ class MarTestResult:
         terms = self.fit and {
             name: value for name, value in vars(self.fit).items() if not isinstance(value, Network)
         }
-        return {field.name: getattr(self, field.name) for field in fields(self)} | {
+        return vars(self) | {
             "verdict": self.verdict.value,
             "caveats": list(self.caveats),
             "critical_value": self.critical_value if math.isfinite(self.critical_value) else None,

@@ -1,9 +1,8 @@
 """One table's test under one structure after another."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -64,13 +63,8 @@ class Trial:
         rule = Rule(self.observations, calibration, self.mcar.rank, self.alpha, learned)
         null = resampling.measures.lr[1:] / (-2 * self.observations.n)
         rejecting = math.floor(self.alpha * (len(null) + 1) + 1e-9)
-        return self._result(
-            name,
-            structure,
-            learned,
-            rule.ground,
-            resampling.fit,
-            could_flip=rule.could_flip,
+        return replace(
+            self._result(name, structure, learned, rule.ground, resampling.fit, rule.could_flip),
             critical_value=float(np.sort(null)[rejecting - 1]) if rejecting else -math.inf,
             null_distribution=null,
             pvalue=calibration.combined.pvalue,
@@ -96,17 +90,10 @@ class Trial:
         ground: Ground,
         fit: LikelihoodRatio | None,
         could_flip: bool = False,
-        **resampled: Any,
     ) -> MarTestResult:
+        """The result, but for what the resamples add."""
         observations = self.observations
         words = wording.verdict_words(ground, observations, self.on_ladder)
-        without_resamples = {
-            "critical_value": 0.0,
-            "null_distribution": np.empty(0),
-            "pvalue_error": 0.0,
-            "conflicts": (),
-            "n_resamples": 0,
-        } | dict.fromkeys(["pvalue", "lr_pvalue", "scan_pvalue", "model_pvalue"], 1.0)
         return MarTestResult(
             verdict=ground.verdict,
             **words._asdict(),
@@ -123,7 +110,6 @@ class Trial:
             structure=structure,
             learned=learned,
             fit=fit,
-            **(without_resamples | resampled),
         )
 
     def _conflicts(self, resampling: Resampling, calibration: Calibration) -> tuple[Finding, ...]:

@@ -3,7 +3,10 @@
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache
 from importlib import import_module
+
+from streamlit import net_util
 
 kernels_ready = threading.Event()
 
@@ -25,5 +28,7 @@ def _warm_up() -> None:
 @asynccontextmanager
 async def warming_up(app: object) -> AsyncIterator[None]:
     """The server's lifespan."""
+    # When another site's page tries to connect, Streamlit would ask a web service for our address.
+    net_util.get_external_ip = cache(lambda: None)
     threading.Thread(target=_warm_up, name="marlr-warm-up", daemon=True).start()
     yield

@@ -53,6 +53,12 @@ class Circuit:
         forward(self.steps, self.inputs, self.roots, values, scaled)
         return values, scaled
 
+    def expected_counts(self, parameters: Floats, weights: Floats) -> Floats:
+        """The count behind each parameter, when each set's weight is spread over its states."""
+        values, flows = self.evaluate(parameters)[0], np.empty(self.n_values)
+        backward(self.steps, self.inputs, self.roots, values, weights, flows)
+        return flows[: len(parameters)]
+
 
 def compile_sets(layout: Layout, masks: Masks, max_inputs: int = MAX_INPUTS) -> Circuit:
     """The circuit for the sets in the rows of `masks`."""

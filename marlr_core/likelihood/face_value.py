@@ -7,9 +7,11 @@ import numpy as np
 from marlr_core.arrays import Codes, Floats, Ints, Seed
 from marlr_core.data.observations import Observations
 from marlr_core.likelihood.alternation import Problem
-from marlr_core.likelihood.circuit import Circuit, compile_sets, draw_completions
-from marlr_core.likelihood.effort import DEFAULT, Effort, tolerance_for
+from marlr_core.likelihood.car import fit_car
+from marlr_core.likelihood.circuit import SCALE, Circuit, compile_sets, draw_completions
+from marlr_core.likelihood.effort import DEFAULT, Effort, gap_tolerance, tolerance_for
 from marlr_core.likelihood.layout import layout_of
+from marlr_core.likelihood.overlap import find_overlap
 from marlr_core.networks.network import Network, Structure
 
 # A variable that is hardly ever seen makes the uniform start a saddle, and brings local optima.
@@ -61,3 +63,24 @@ def fit_em(
     # With no overlap the divergence is Σ m_j log(m_j / P(U_j)).
     log_likelihood = -observations.entropy - best.divergence
     return EmFit(observations, circuit, best.parameters, log_likelihood, best.converged)
+
+
+def fit_unrestricted(observations: Observations, structure: Structure) -> EmFit | None:
+    """The fit of a saturated `structure`: FV*'s own distribution, which EM only creeps towards.
+
+    None when the rows overlap too much to list.
+    """
+    overlap = find_overlap(observations.masks)
+    if overlap is None:
+        return None
+    layout = layout_of(structure, observations.cardinalities)
+    tolerance = gap_tolerance(observations)
+    car = fit_car(observations.shares, overlap.cell_starts, overlap.rows, tolerance)
+    alone = np.diff(overlap.row_starts) == 0
+    support = compile_sets(layout, np.concatenate([overlap.masks, observations.masks[alone]]))
+    counts = support.expected_counts(layout.uniform(), np.append(car.masses, car.covered[alone]))
+    # The trace keeps every distribution defined, and every parameter off 0.
+    parameters = layout.loosened(layout.normalised(counts + 1e-100), 1e-14)
+    circuit = compile_sets(layout, observations.masks)
+    log_likelihood = observations.shares @ np.log(circuit.evaluate(parameters)[1] / SCALE)
+    return EmFit(observations, circuit, parameters, float(log_likelihood), car.gap <= 2 * tolerance)

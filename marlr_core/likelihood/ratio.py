@@ -9,7 +9,7 @@ from marlr_core.data.observations import Observations
 from marlr_core.likelihood.bounds import bound_car, bound_saturated
 from marlr_core.likelihood.car import fit_car
 from marlr_core.likelihood.effort import DEFAULT, Effort, gap_tolerance
-from marlr_core.likelihood.face_value import EmFit, fit_em
+from marlr_core.likelihood.face_value import EmFit, fit_em, fit_unrestricted
 from marlr_core.likelihood.overlap import find_overlap
 from marlr_core.likelihood.saturated import fit_aim
 from marlr_core.networks.network import Network, Structure
@@ -52,7 +52,8 @@ def compute_ratio(
     observations: Observations, structure: Structure, *, rng: Seed, effort: Effort = DEFAULT
 ) -> LikelihoodRatio:
     rng = np.random.default_rng(rng)
-    return ratio_from_em(fit_em(observations, structure, rng=rng, effort=effort), rng, effort)
+    em = fit_unrestricted(observations, structure) if structure.is_saturated else None
+    return ratio_from_em(em or fit_em(observations, structure, rng=rng, effort=effort), rng, effort)
 
 
 def ratio_from_em(em: EmFit, rng: np.random.Generator, effort: Effort = DEFAULT) -> LikelihoodRatio:

@@ -42,6 +42,11 @@ class Structure:
             raise InputError(f"The model has a cycle: {cycle}. Remove one of its edges.") from None
 
     @property
+    def is_saturated(self) -> bool:
+        """Whether every pair is joined, so that the graph rules out no distribution."""
+        return 2 * sum(map(len, self.parents)) == len(self.names) * (len(self.names) - 1)
+
+    @property
     def edges(self) -> tuple[tuple[str, str], ...]:
         return tuple(
             (self.names[parent], child)

@@ -48,7 +48,7 @@ def test_lr_is_zero_for_complete_data(frame, model):
 @quick
 @given(tables())
 def test_lr_is_zero_for_a_saturated_model(frame):
-    assert terms(frame, "saturated")[0] == pytest.approx(0, abs=1e-6)
+    assert terms(frame, "saturated")[0] == pytest.approx(0, abs=1e-10)
 
 
 @quick

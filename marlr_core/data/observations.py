@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from marlr_core.arrays import Bools, Floats, Ints, Masks
@@ -67,18 +66,6 @@ class Observations:
         levels = tuple(self.levels[column] for column in columns)
         return group_cases(names, levels, positions, sets, self.counts)
 
-    def to_frame(self) -> pd.DataFrame:
-        """The distinct rows as text, with a last column `count`."""
-        columns = {}
-        for name, levels, column in zip(self.names, self.levels, self.masks.T, strict=True):
-            sets, positions = np.unique(column, return_inverse=True)
-            cells = np.array([_cell(int(mask), levels) for mask in sets], dtype=object)
-            columns[name] = pd.array(cells[positions], dtype="str")
-        whole = bool((self.counts % 1 == 0).all())
-        return pd.DataFrame(columns).assign(
-            count=self.counts.astype(np.int64) if whole else self.counts
-        )
-
 
 def full_masks(cardinalities: Sequence[int]) -> Masks:
     """Each variable's set of all levels."""
@@ -127,10 +114,3 @@ def group_cases(
         masks[:, position] = column_sets.take(column.take(example))
     totals = np.bincount(row_of_case, weights=counts).astype(np.float64)
     return Observations(names, levels, masks, totals)
-
-
-def _cell(mask: int, levels: tuple[str, ...]) -> str | None:
-    members = [level for position, level in enumerate(levels) if mask >> position & 1]
-    if len(members) == 1:
-        return members[0]
-    return None if len(members) == len(levels) else "{" + "|".join(members) + "}"

@@ -12,7 +12,6 @@ def test_cells_become_sets_and_equal_rows_are_grouped():
     assert table.levels == (("high", "low", "mid"),)
     assert table.masks.ravel().tolist() == [0b001, 0b010, 0b110, 0b111]
     assert table.counts.tolist() == [1, 1, 2, 2]
-    assert table.to_frame()["x"].fillna("?").tolist() == ["high", "low", "{low|mid}", "?"]
 
 
 @pytest.mark.parametrize("dtype", ["float64", "Int64", "category", "object", "Float32"])

@@ -96,16 +96,16 @@ def cell(task: Callable[[int], bool], datasets: int) -> str:
 
 
 def level(args: argparse.Namespace) -> None:
-    print_row("Network", "N", *NULLS, header=True)
+    print_row("Network", "N", *args.nulls, header=True)
     seed = args.seed
     for network in args.networks:
-        for n in (500, 5000):
+        for n in args.sizes:
             tasks = (
                 partial(is_rejected, network, n, null, args.resamples, seed + column)
-                for column, null in enumerate(NULLS)
+                for column, null in enumerate(args.nulls)
             )
             print_row(network, n, *(cell(task, args.datasets) for task in tasks))
-            seed += len(NULLS)
+            seed += len(args.nulls)
 
 
 def power(args: argparse.Namespace) -> None:
@@ -143,6 +143,8 @@ def main() -> None:
     parser.add_argument("part", choices=parts)
     parser.add_argument("folder", nargs="?", type=Path, default=Path())
     parser.add_argument("--networks", nargs="+", default=["asia", "survey", "cancer"])
+    parser.add_argument("--sizes", nargs="+", type=int, default=[500, 5000])
+    parser.add_argument("--nulls", nargs="+", choices=NULLS, default=NULLS)
     parser.add_argument("--datasets", type=int, default=400)
     parser.add_argument("--resamples", type=int, default=199)
     parser.add_argument("--seed", type=int, default=2006)

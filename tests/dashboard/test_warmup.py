@@ -1,4 +1,5 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 from streamlit import net_util
 from streamlit.web.server.server_util import is_url_from_allowed_origins
@@ -16,6 +17,8 @@ def test_a_started_server_refuses_a_foreign_page_without_a_request_going_out(mon
         async with warming_up(None):
             return is_url_from_allowed_origins("http://elsewhere.example")
 
-    assert not asyncio.run(visit())
+    # Playwright keeps an event loop running on this thread.
+    with ThreadPoolExecutor(1) as other:
+        assert not other.submit(asyncio.run, visit()).result()
     assert requests == []
     assert kernels_ready.wait(120)

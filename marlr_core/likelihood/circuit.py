@@ -107,7 +107,7 @@ def draw_completions(
     circuit: Circuit, masks: Masks, parameters: Floats, rows: Ints, rng: np.random.Generator
 ) -> Codes:
     """For each of `rows`, one state of its set, drawn by its probability. A row per variable."""
-    states = only_levels(masks).T.take(rows, axis=1)
+    states = only_levels(masks).take(rows, axis=0)
     uniforms = rng.random(np.count_nonzero(states < 0))
     values, _ = circuit.evaluate(parameters)
     made = np.argsort(circuit.steps[:, FIRST])
@@ -116,7 +116,7 @@ def draw_completions(
     _walk_down(
         circuit.steps, circuit.inputs, circuit.roots, values, step_of, order, rows, uniforms, states
     )
-    return states.view(np.uint8)
+    return states.T.copy().view(np.uint8)
 
 
 def only_levels(masks: Masks) -> SignedCodes:
@@ -238,7 +238,7 @@ def _walk_down(
                     if left < 0.0 or term == terms - 1:
                         break
                     position += arity
-                states[order[steps[step, VARIABLE]], case] = level
+                states[case, order[steps[step, VARIABLE]]] = level
             for factor in range(arity):
                 if inputs[position + factor] >= n_parameters:
                     pending[n_pending] = inputs[position + factor]

@@ -1,9 +1,11 @@
 """Which rows a set of states can lie in, found through a bit set per level."""
 
+import math
+
 import numpy as np
 
 from marlr_core.arrays import Indices, Ints, Masks
-from marlr_core.data.observations import Observations, full_masks
+from marlr_core.data.observations import Observations
 from marlr_core.kernels import kernel
 
 
@@ -14,7 +16,6 @@ class RowIndex:
         self._order = order.astype(np.uint32)
         self._masks = observations.masks[order]
         self._level_starts = np.cumsum([0, *observations.cardinalities])
-        self._full = full_masks(observations.cardinalities)
         padding = (0, -len(order) % 64)
         allows = [
             np.packbits(np.pad(column >> np.uint64(level) & 1, padding) > 0, bitorder="little")
@@ -29,48 +30,50 @@ class RowIndex:
         Returns where each seed's rows start, and those rows.
         """
         starts = np.zeros(len(seeds) + 1, dtype=np.uint32)
-        rows = _take_rows(self._masks, self._allows, self._level_starts, self._full, seeds, starts)
+        rows = _take_rows(self._masks, self._allows, self._level_starts, seeds, starts)
         return starts, self._order[rows]
 
 
 @kernel
 def _take_rows(
-    masks: Masks, allows: Masks, level_starts: Ints, full: Masks, seeds: Masks, cell_starts: Indices
+    masks: Masks, allows: Masks, level_starts: Ints, seeds: Masks, cell_starts: Indices
 ) -> Indices:
     """`allows[level_starts[i] + k]` has a bit for each row that allows level k of variable i."""
-    n_words = allows.shape[1]
-    rows = np.empty(len(masks), np.uint32)
-    candidates, either = np.empty(n_words, np.uint64), np.empty(n_words, np.uint64)
+    n_rows, n_variables = masks.shape
+    rows = np.empty(n_rows, np.uint32)
+    candidates = np.empty(allows.shape[1], np.uint64)
     n_taken = 0
     for cell in range(len(seeds)):
-        if n_taken + len(masks) > len(rows):
+        if n_taken + n_rows > len(rows):
             rows = np.concatenate((rows, rows))
         seed = seeds[cell]
-        for word in range(n_words):
+        for word in range(len(candidates)):
             candidates[word] = ~np.uint64(0)
-        for variable in range(len(full)):
-            if seed[variable] == full[variable] and variable > 0:
-                continue
-            for word in range(n_words):
-                either[word] = 0
-            for level in range(level_starts[variable + 1] - level_starts[variable]):
-                if seed[variable] >> np.uint64(level) & np.uint64(1):
-                    for word in range(n_words):
-                        either[word] |= allows[level_starts[variable] + level, word]
-            for word in range(n_words):
-                candidates[word] &= either[word]
-        for word in range(n_words):
-            left, row = candidates[word], 64 * word
+        # The seed's exact cells rule out most rows, 64 at a time. The others are checked in full.
+        for variable in range(n_variables):
+            if seed[variable] & (seed[variable] - np.uint64(1)) == 0:
+                allowed = allows[level_starts[variable] + _lowest_bit(seed[variable])]
+                for word in range(len(candidates)):
+                    candidates[word] &= allowed[word]
+        for word in range(len(candidates)):
+            left = candidates[word]
             while left:
-                fits = (left & np.uint64(1)) != 0
-                if fits:
-                    for variable in range(len(full)):
-                        fits &= (seed[variable] & masks[row, variable]) != 0
-                if fits:
-                    for variable in range(len(full)):
-                        seed[variable] &= masks[row, variable]
+                row = 64 * word + _lowest_bit(left)
+                left &= left - np.uint64(1)
+                if row >= n_rows:
+                    break
+                mask, conflicts = masks[row], 0
+                for variable in range(n_variables):
+                    conflicts += (seed[variable] & mask[variable]) == 0
+                if conflicts == 0:
+                    for variable in range(n_variables):
+                        seed[variable] &= mask[variable]
                     rows[n_taken] = row
                     n_taken += 1
-                left, row = left >> np.uint64(1), row + 1
         cell_starts[cell + 1] = n_taken
     return rows[:n_taken]
+
+
+@kernel
+def _lowest_bit(bits: np.uint64) -> int:
+    return math.frexp(float(bits & ~(bits - np.uint64(1))))[1] - 1

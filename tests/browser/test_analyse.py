@@ -55,7 +55,8 @@ def test_a_choice_changes_the_result_and_the_command_repeats_it(
     open_page, wait_idle, tmp_path, monkeypatch, capsys
 ):
     data = example_source("crime").data.replace(b"?", b"unknown")
-    page = open_page("analyse")
+    # Tall, because the scroll that Playwright makes as it clicks would close the list again.
+    page = open_page("analyse", viewport={"width": 1280, "height": 1600})
     upload(page, wait_idle, data)
     expect(page.locator(".st-key-verdict")).to_contain_text("untestable")
     page.get_by_role("combobox", name="means missing in").click()

@@ -11,6 +11,7 @@ from statistics import median
 
 from playwright.sync_api import Locator, Page, sync_playwright
 from server import dashboard
+from tables import print_row
 
 PAGES = ["one-coin", "two-coins", "x-ray", "hidden-coin", "testable"]
 QUIET_MILLISECONDS = 800
@@ -80,16 +81,12 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1280, "height": 720})
         page.add_init_script(WATCH)
-        print(
-            "| Page | Controls | Median (s) | Slowest (s) | Slowest control |",
-            "|---" * 5 + "|",
-            sep="\n",
-        )
+        print_row("Page", "Controls", "Median (s)", "Slowest (s)", "Slowest control", header=True)
         for name in pages:
             times = list(time_page(page, f"http://127.0.0.1:{port}/{name}"))
             control, slowest = max(times, key=lambda timed: timed[1])
             typical = median(seconds for _, seconds in times)
-            print(f"| {name} | {len(times)} | {typical:.2f} | {slowest:.2f} | {control} |")
+            print_row(name, len(times), f"{typical:.2f}", f"{slowest:.2f}", control)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from itertools import count, cycle, islice
 import numpy as np
 import psutil
 from server import dashboard
+from tables import print_row
 from visitor import visit
 
 from marlr_core.simulation.datasets import simulate
@@ -95,11 +96,11 @@ async def measure(port: int, server: psutil.Process, seconds: float) -> None:
         await asyncio.sleep(0.5)
     await visitors
 
-    print("| Visitors | Answers | Abandoned | Median (s) | 95% (s) |\n|---|---|---|---|---|")
+    print_row("Visitors", "Answers", "Abandoned", "Median (s)", "95% (s)", header=True)
     for kind, waits in sorted(lecture.waits.items()):
         answered = [wait for wait in waits if wait is not None]
         median, slow = np.percentile(answered or [np.nan], [50, 95])
-        print(f"| {kind} | {len(answered)} | {waits.count(None)} | {median:.2f} | {slow:.2f} |")
+        print_row(kind, len(answered), waits.count(None), f"{median:.2f}", f"{slow:.2f}")
     peaks = ", ".join(f"{part.max():.0f}" for part in np.array_split(megabytes, 4))
     print(f"\nPeak memory in each quarter of the run: {peaks} MB")
     await asyncio.sleep(5)

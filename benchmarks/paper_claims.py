@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
+from tables import print_row
 
 from marlr_core.experiments.alarm import SCENARIOS, AlarmRatios
 from marlr_core.experiments.carness import TowardsCar
@@ -31,9 +32,10 @@ def finished(experiment: Finished) -> Finished:
 
 
 def print_table(title: str, header: Iterable[object], rows: Iterable[Iterable[object]]) -> None:
-    lines = [list(map(str, cells)) for cells in (header, *rows)]
-    lines.insert(1, ["---"] * len(lines[0]))
-    print(f"\n{title}\n", *(f"| {' | '.join(cells)} |" for cells in lines), sep="\n", flush=True)
+    print(f"\n{title}\n")
+    print_row(*header, header=True)
+    for row in rows:
+        print_row(*row)
 
 
 def quantiles(series: Series[float], decimals: int = 4) -> list[str]:

@@ -15,6 +15,7 @@ from statistics import median
 
 from playwright.sync_api import Browser, sync_playwright
 from server import dashboard
+from tables import print_row
 
 # Each is awaited in turn.
 MILESTONES = {
@@ -57,10 +58,10 @@ def main() -> None:
                     runs[kind].append(start(browser, kernel_folder))
 
     print(f"Median seconds of {repeats} starts\n")
-    print("| Start |", " | ".join(MILESTONES), "|\n|---" + "|---" * len(MILESTONES) + "|")
+    print_row("Start", *MILESTONES, header=True)
     for kind, times in runs.items():
         medians = (f"{median(column):.1f}" for column in zip(*times, strict=True))
-        print(f"| {kind} |", " | ".join(medians), "|")
+        print_row(kind, *medians)
     print(f"\n`marlr --help`: {median(help_seconds() for _ in range(repeats)):.2f} s")
 
 

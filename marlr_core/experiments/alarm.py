@@ -106,4 +106,4 @@ def null_ratios(run: Run) -> list[float]:
     mechanism = fit_null_mechanism(observations)
     resampling = Resampling(observations, dataset.network.structure, mechanism, seed)
     resampling.extend_here(RESAMPLES, None)
-    return [float(deviance) / (-2 * observations.n) for deviance in resampling.measures.lr[1:]]
+    return list(map(float, resampling.null_distribution))

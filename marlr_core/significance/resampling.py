@@ -80,6 +80,11 @@ class Resampling:
                 progress("Resamples", index + 1, n_resamples)
 
     @property
+    def null_distribution(self) -> Floats:
+        """LR per case in each resample."""
+        return self.measures.lr[1:] / (-2 * self.observations.n)
+
+    @property
     def measures(self) -> Measures:
         """Row 0 is the table itself."""
         stacked = np.array(self._rows)

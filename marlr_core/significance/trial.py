@@ -61,7 +61,7 @@ class Trial:
             resampling.extend(self.n_resamples, stage, self.progress)
         calibration = calibrate(resampling)
         rule = Rule(self.observations, calibration, self.mcar.rank, self.alpha, learned)
-        null = resampling.measures.lr[1:] / (-2 * self.observations.n)
+        null = resampling.null_distribution
         rejecting = math.floor(self.alpha * (len(null) + 1) + 1e-9)
         return replace(
             self._result(name, structure, learned, rule.ground, resampling.fit, rule.could_flip),

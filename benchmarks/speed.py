@@ -22,11 +22,11 @@ import psutil
 from tables import print_row
 
 import marlr_core as marlr
-from marlr_core.data.coding import encode
 from marlr_core.likelihood.circuit import probabilities
 from marlr_core.likelihood.overlap import find_overlap
 from marlr_core.networks.bundled import load_bundled
 from marlr_core.networks.network import Network
+from marlr_core.table.coding import encode
 
 
 def seconds(call: Callable[[], object], repeats: int, clock: Callable[[], float]) -> float:

@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from marlr_core.data.reading import read_table
     from marlr_core.errors import InputError
+    from marlr_core.reading.files import read_table
     from marlr_core.significance.power import power
     from marlr_core.significance.statistic import likelihood_ratio
     from marlr_core.significance.test import mar_test
@@ -31,7 +31,7 @@ _HOMES = {
     "likelihood_ratio": "significance.statistic",
     "mar_test": "significance.test",
     "power": "significance.power",
-    "read_table": "data.reading",
+    "read_table": "reading.files",
     "simulate": "simulation.datasets",
     "study": "simulation.study",
 }

@@ -9,8 +9,8 @@ from pandas.tseries.api import guess_datetime_format
 
 from marlr_core.analysis.kinds import Kind, amounts
 from marlr_core.arrays import Floats, Ints
-from marlr_core.data.cells import Column, cell_of, members
-from marlr_core.data.numbers import parse_numbers
+from marlr_core.reading.cells import Column, cell_of, members
+from marlr_core.reading.numbers import parse_numbers
 
 _OTHER = "(other)"
 _MOST_WORDS_KEPT = 12

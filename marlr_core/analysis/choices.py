@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from marlr_core.data.observations import MAX_LEVELS
-from marlr_core.data.reading import ReadOptions
 from marlr_core.errors import InputError
 from marlr_core.networks.models import Model, parse_model
+from marlr_core.reading.files import ReadOptions
 from marlr_core.sensitivity.question import Question
+from marlr_core.table.observations import MAX_LEVELS
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ import shlex
 from collections.abc import Iterable, Iterator
 
 from marlr_core.analysis.choices import Choices, ColumnChoices
-from marlr_core.data.reading import ReadOptions
 from marlr_core.errors import InputError
+from marlr_core.reading.files import ReadOptions
 
 _PAIR = re.compile(r"((?:\\.|[^=\\])+)=(.*)", re.DOTALL)
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from marlr_core.analysis.kinds import Kind
-from marlr_core.data.cells import Column
-from marlr_core.data.reading import Table
+from marlr_core.reading.cells import Column
+from marlr_core.reading.files import Contents
 
 _PLAIN_NAMES = {"count", "counts", "freq", "_freq", "_freq_", "n_cases"}
 # These also name ordinary variables, so the table has to look like a cross-table too.
@@ -22,7 +22,7 @@ def could_be_counts(column: Column) -> bool:
     return is_named and column.is_numeric and bool(((numbers >= 0) & (numbers % 1 == 0)).all())
 
 
-def find_counts(table: Table, kinds: Mapping[str, Kind], taken: Collection[str]) -> str | None:
+def find_counts(table: Contents, kinds: Mapping[str, Kind], taken: Collection[str]) -> str | None:
     """A likely count column that is not `taken`: the other columns list each combination once."""
     candidates = [c for c in table.columns if c.name not in taken and could_be_counts(c)]
     for column in sorted(candidates, key=lambda c: c.name.lower() not in _PLAIN_NAMES):

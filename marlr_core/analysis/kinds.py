@@ -6,11 +6,11 @@ from enum import StrEnum
 import numpy as np
 import pyarrow.compute as pc
 
-from marlr_core.analysis.suspects import sentinels
 from marlr_core.arrays import Floats
-from marlr_core.data.cells import Column, members
-from marlr_core.data.numbers import parse_numbers, share_of_dates, shows_decimal_comma
-from marlr_core.data.observations import MAX_LEVELS
+from marlr_core.reading.cells import Column, members
+from marlr_core.reading.numbers import parse_numbers, share_of_dates, shows_decimal_comma
+from marlr_core.reading.suspects import sentinels
+from marlr_core.table.observations import MAX_LEVELS
 
 _FEW_LEVELS = 12
 _FEWEST_IDS = 10

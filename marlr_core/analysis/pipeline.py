@@ -7,8 +7,8 @@ from pathlib import PurePath
 
 from marlr_core.analysis.choices import Choices
 from marlr_core.analysis.preparation import Prepared, prepare
-from marlr_core.data.reading import Table, check_columns, parse_table
 from marlr_core.parallel import Progress
+from marlr_core.reading.files import Contents, check_columns, parse_table
 from marlr_core.sensitivity.assess import assess
 from marlr_core.sensitivity.result import Sensitivity
 from marlr_core.significance.power import Power, power
@@ -63,7 +63,7 @@ def analyse(source: Source, choices: Choices, progress: Progress | None = None) 
     return Analysis(source, choices, prepared, result, strength, sensitivity)
 
 
-def read(source: Source, choices: Choices) -> Table:
+def read(source: Source, choices: Choices) -> Contents:
     return parse_table(source.data, source.name, choices.reading)
 
 

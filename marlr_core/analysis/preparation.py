@@ -13,15 +13,15 @@ from marlr_core.analysis.choices import ColumnChoices
 from marlr_core.analysis.counts import find_counts
 from marlr_core.analysis.kinds import Kind, count_levels, kind_of
 from marlr_core.analysis.relevance import predicted_columns
-from marlr_core.analysis.suspects import Suspect, find_suspects
 from marlr_core.arrays import Floats
-from marlr_core.data.cells import Column, cell_of, level_keys, members
-from marlr_core.data.coding import case_counts
-from marlr_core.data.observations import MAX_COLUMNS, MAX_LEVELS
-from marlr_core.data.reading import Table, check_columns
-from marlr_core.data.sheet import quoted
 from marlr_core.errors import InputError
 from marlr_core.networks.models import Model
+from marlr_core.phrases import quoted
+from marlr_core.reading.cells import Column, cell_of, level_keys, members
+from marlr_core.reading.files import Contents, check_columns
+from marlr_core.reading.suspects import Suspect, find_suspects
+from marlr_core.table.coding import case_counts
+from marlr_core.table.observations import MAX_COLUMNS, MAX_LEVELS
 
 _GROUPS_FOR_RELEVANCE = 5
 
@@ -59,7 +59,7 @@ class Plan:
 class Prepared:
     """A plan for every column of the table. `weights` are the counts, if a column holds them."""
 
-    table: Table
+    table: Contents
     plans: tuple[Plan, ...]
     counts: str | None
     weights: Floats | None
@@ -100,7 +100,7 @@ class Prepared:
         return frame
 
 
-def prepare(table: Table, choices: ColumnChoices, model: Model) -> Prepared:
+def prepare(table: Contents, choices: ColumnChoices, model: Model) -> Prepared:
     """A column that the model names is tested, and under a stated graph no other is."""
     named = named_by(model)
     check_columns([*choices.with_stated_use, *choices.only, *named], table.names)

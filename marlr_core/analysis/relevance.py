@@ -6,7 +6,7 @@ import numpy as np
 from scipy.stats import hypergeom
 
 from marlr_core.arrays import Floats
-from marlr_core.data.cells import Column
+from marlr_core.reading.cells import Column
 
 _LEVEL = 0.01
 

@@ -7,7 +7,7 @@ import pandas as pd
 from marlr_core.analysis.counts import could_be_counts
 from marlr_core.analysis.kinds import count_levels
 from marlr_core.analysis.preparation import Plan, Prepared, Use
-from marlr_core.data.sheet import counted, quoted
+from marlr_core.phrases import counted, quoted
 
 _LEVELS_SHOWN = 12
 

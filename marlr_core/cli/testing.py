@@ -92,7 +92,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from marlr_core.analysis.pipeline import Source, analyse
     from marlr_core.cli.progress import progress_bar
-    from marlr_core.data.reading import read_bytes
+    from marlr_core.reading.files import read_bytes
     from marlr_core.report.record import fitted_bif, to_json
     from marlr_core.report.terminal import to_text
 
@@ -120,8 +120,8 @@ def run(args: Namespace) -> None:
 def choices_from(args: Namespace) -> "Choices":
     from marlr_core.analysis.choices import Choices, ColumnChoices
     from marlr_core.analysis.command import parse_pair
-    from marlr_core.data.reading import ReadOptions
     from marlr_core.networks.models import load_model
+    from marlr_core.reading.files import ReadOptions
 
     bins_in = [parse_pair(text) for text in args.bin]
     if slips := [number for _, number in bins_in if not number.isdecimal()]:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from marlr_core.arrays import Indices, Ints
-from marlr_core.data.observations import Observations, level_membership
 from marlr_core.likelihood.car import fit_car
 from marlr_core.likelihood.row_index import RowIndex
+from marlr_core.table.observations import Observations, level_membership
 
 
 def sampled_lf(observations: Observations, rng: np.random.Generator, per_row: int = 2) -> float:

@@ -4,10 +4,10 @@ import numpy as np
 import plotly.graph_objects as go
 
 from marlr_core.arrays import Floats
-from marlr_core.data.observations import full_masks
 from marlr_core.figures import theme
 from marlr_core.likelihood.circuit import probabilities
 from marlr_core.networks.network import Network
+from marlr_core.table.observations import full_masks
 
 _MOST_ROWS = 10
 _MARKS = (

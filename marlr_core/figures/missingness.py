@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from marlr_core.data.patterns import MissingRates, Patterns
+from marlr_core.diagnosis.patterns import MissingRates, Patterns
 from marlr_core.figures import theme
 
 _PATTERNS_SHOWN = 20

@@ -3,8 +3,8 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from marlr_core.data.sheet import counted
 from marlr_core.figures import theme
+from marlr_core.phrases import counted
 from marlr_core.significance.result import MarTestResult
 
 _BARS = 30

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from marlr_core.arrays import Floats
-from marlr_core.data.observations import Observations
 from marlr_core.likelihood.alternation import Problem
+from marlr_core.table.observations import Observations
 
 # The work of one iteration on Asia with 5,000 cases, the yardstick for "cheap".
 _ASIA_SIZE = 3000

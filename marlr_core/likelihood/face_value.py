@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from marlr_core.arrays import Codes, Floats, Ints, Seed
-from marlr_core.data.observations import Observations
 from marlr_core.likelihood.alternation import Problem
 from marlr_core.likelihood.car import fit_car
 from marlr_core.likelihood.circuit import SCALE, Circuit, compile_sets, draw_completions
@@ -13,6 +12,7 @@ from marlr_core.likelihood.effort import DEFAULT, Effort, gap_tolerance, toleran
 from marlr_core.likelihood.layout import layout_of
 from marlr_core.likelihood.overlap import find_overlap
 from marlr_core.networks.network import Network, Structure
+from marlr_core.table.observations import Observations
 
 # A variable that is hardly ever seen makes the uniform start a saddle, and brings local optima.
 _HIDDEN_SHARE = 0.8

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from marlr_core.arrays import Seed
-from marlr_core.data.observations import Observations
 from marlr_core.likelihood.bounds import bound_car, bound_saturated
 from marlr_core.likelihood.car import fit_car
 from marlr_core.likelihood.effort import DEFAULT, Effort, gap_tolerance
@@ -13,6 +12,7 @@ from marlr_core.likelihood.face_value import EmFit, fit_em, fit_unrestricted
 from marlr_core.likelihood.overlap import find_overlap
 from marlr_core.likelihood.saturated import fit_aim
 from marlr_core.networks.network import Network, Structure
+from marlr_core.table.observations import Observations
 
 _ROUNDING = 1e-10
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from marlr_core.arrays import Indices, Ints, Masks
-from marlr_core.data.observations import Observations
 from marlr_core.kernels import kernel
+from marlr_core.table.observations import Observations
 
 
 class RowIndex:

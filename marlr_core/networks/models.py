@@ -8,12 +8,12 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from marlr_core.data.coding import encode, variable_names
-from marlr_core.data.observations import Observations
 from marlr_core.errors import InputError
 from marlr_core.networks.bundled import BUNDLED, load_bundled
 from marlr_core.networks.model_string import parse_model_string
 from marlr_core.networks.network import Network, Structure
+from marlr_core.table.coding import encode, variable_names
+from marlr_core.table.observations import Observations
 
 Kind = Literal["independent", "naive-bayes", "tree", "learned", "saturated", "auto", "stated"]
 

@@ -8,7 +8,7 @@ from plotly.offline import get_plotlyjs
 from marlr_core.analysis import summary
 from marlr_core.analysis.command import command_line
 from marlr_core.analysis.pipeline import Analysis
-from marlr_core.data.patterns import find_patterns, missing_rates, most_telling_column
+from marlr_core.diagnosis.patterns import find_patterns, missing_rates, most_telling_column
 from marlr_core.figures.graph import graph_figure
 from marlr_core.figures.missingness import combinations_figure, pattern_matrix, rates_figure
 from marlr_core.figures.sensitivity import estimates_figure, tipping_figure

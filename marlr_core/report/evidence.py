@@ -2,7 +2,7 @@
 
 from math import isfinite
 
-from marlr_core.data.sheet import counted
+from marlr_core.phrases import counted
 from marlr_core.significance.result import MarTestResult
 
 Rows = list[tuple[str, str, str]]

@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 from marlr_core.analysis.pipeline import Analysis
 from marlr_core.analysis.preparation import Prepared, Use
-from marlr_core.data.sheet import counted, quoted
+from marlr_core.phrases import counted, quoted
 from marlr_core.report.evidence import model_in_words
 from marlr_core.significance.result import MarTestResult
 

@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 
 from marlr_core.arrays import Seed
-from marlr_core.data.observations import Observations
 from marlr_core.errors import InputError
 from marlr_core.networks.models import load_model, parse_model
 from marlr_core.networks.network import Structure
@@ -19,6 +18,7 @@ from marlr_core.sensitivity.question import Question, target_of
 from marlr_core.sensitivity.result import Sensitivity
 from marlr_core.sensitivity.tipping import fit_tipping
 from marlr_core.significance.learning import resolve
+from marlr_core.table.observations import Observations
 
 _MOST_SATURATED_STATES = 1024
 _CASES_PER_STATE = 5

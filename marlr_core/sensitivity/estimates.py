@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from marlr_core.data.observations import Observations
 from marlr_core.sensitivity.question import Target
+from marlr_core.table.observations import Observations
 
 Z_95 = float(ndtri(0.975))
 

@@ -6,8 +6,8 @@ from math import isfinite
 import numpy as np
 
 from marlr_core.arrays import Bools, Floats, Masks
-from marlr_core.data.observations import Observations, full_masks
 from marlr_core.errors import InputError
+from marlr_core.table.observations import Observations, full_masks
 
 Pairs = tuple[tuple[str, str], ...]
 

@@ -6,8 +6,8 @@ from math import prod
 import networkx as nx
 import numpy as np
 
-from marlr_core.data.observations import Observations
 from marlr_core.networks.network import Structure
+from marlr_core.table.observations import Observations
 
 # The distinct rows that the chosen columns could show. Eight binary columns just fit.
 _MAX_ROWS = 7000

@@ -7,13 +7,13 @@ import numpy as np
 from scipy.optimize import brentq
 
 from marlr_core.arrays import Floats, Masks
-from marlr_core.data.observations import Observations
 from marlr_core.likelihood.circuit import probabilities
 from marlr_core.likelihood.face_value import fit_em
 from marlr_core.networks.network import Network, Structure
 from marlr_core.parallel import Progress, collect, stream
 from marlr_core.sensitivity.estimates import wilson
 from marlr_core.sensitivity.question import Target, meets, within
+from marlr_core.table.observations import Observations
 
 # Past half a million distinct cells, fewer resamples keep the work level.
 _RESAMPLES, _FEWEST_RESAMPLES, _RESAMPLED_CELLS = 100, 25, 50_000_000

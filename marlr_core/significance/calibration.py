@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from marlr_core.arrays import Floats
-from marlr_core.data.observations import Observations
 from marlr_core.errors import InputError
 from marlr_core.likelihood.ratio import compute_ratio
 from marlr_core.networks.network import Structure
 from marlr_core.significance.evidence import Rank, rank, soft_maximum, surprise
 from marlr_core.significance.resampling import Resampling
+from marlr_core.table.observations import Observations
 
 # Deviances closer than this are ties: the searches don't resolve less.
 TIE = 0.05

@@ -9,7 +9,6 @@ import pandas as pd
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 
 from marlr_core.arrays import Seed
-from marlr_core.data.observations import Observations
 from marlr_core.likelihood.circuit import CircuitTooLargeError
 from marlr_core.likelihood.face_value import fit_em
 from marlr_core.networks.models import load_model
@@ -17,6 +16,7 @@ from marlr_core.networks.network import Structure
 from marlr_core.significance.contingency import Cases
 from marlr_core.significance.expectation import expected_cases
 from marlr_core.significance.order_search import search_order
+from marlr_core.table.observations import Observations
 
 LearnedKind = Literal["tree", "learned", "richer"]
 

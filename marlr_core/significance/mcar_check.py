@@ -9,9 +9,9 @@ import numpy as np
 from scipy.special import chdtrc, xlogy
 
 from marlr_core.arrays import Floats, Ints
-from marlr_core.data.observations import Observations
 from marlr_core.likelihood.circuit import only_levels
 from marlr_core.significance.evidence import Rank, rank
+from marlr_core.table.observations import Observations
 
 
 class Link(NamedTuple):

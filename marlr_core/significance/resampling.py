@@ -8,7 +8,6 @@ import numpy as np
 from scipy.special import gammaln
 
 from marlr_core.arrays import Floats
-from marlr_core.data.observations import Observations
 from marlr_core.likelihood.face_value import fit_em
 from marlr_core.likelihood.ratio import LikelihoodRatio, ratio_from_em
 from marlr_core.networks.network import Network, Structure
@@ -17,6 +16,7 @@ from marlr_core.significance.contingency import Cases
 from marlr_core.significance.edge_scan import EdgeScan
 from marlr_core.significance.expectation import expected_cases
 from marlr_core.significance.null_mechanism import NullMechanism
+from marlr_core.table.observations import Observations
 
 _PSEUDO_COUNTS = np.array([0.001, 0.01, 0.03, 0.07, 0.15])
 # Apart from the streams of simulated data, so that one seed can serve for both.

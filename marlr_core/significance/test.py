@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from marlr_core.arrays import Seed
-from marlr_core.data.observations import Observations
 from marlr_core.errors import InputError
 from marlr_core.networks.models import load_model
 from marlr_core.networks.network import Structure
@@ -22,6 +21,7 @@ from marlr_core.significance.result import MarTestResult
 from marlr_core.significance.trial import Trial
 from marlr_core.significance.verdict import obstacle
 from marlr_core.simulation.scenario import MAX_CASES, require_whole
+from marlr_core.table.observations import Observations
 
 MAX_RESAMPLES = 9999
 

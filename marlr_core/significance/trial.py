@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from marlr_core.data.observations import Observations
 from marlr_core.errors import InputError
 from marlr_core.likelihood.ratio import LikelihoodRatio, compute_ratio
 from marlr_core.networks.network import Structure
@@ -18,6 +17,7 @@ from marlr_core.significance.null_mechanism import NullMechanism, fit_null_mecha
 from marlr_core.significance.resampling import Resampling
 from marlr_core.significance.result import Finding, MarTestResult
 from marlr_core.significance.verdict import Ground, Rule, obstacle
+from marlr_core.table.observations import Observations
 
 _MAX_FINDINGS = 5
 _MCAR_DRAWS, _MCAR_STREAM = 999, 101

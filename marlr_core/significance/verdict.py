@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from itertools import product
 
-from marlr_core.data.observations import Observations
 from marlr_core.networks.network import Structure
 from marlr_core.significance.calibration import Calibration
 from marlr_core.significance.evidence import Rank
+from marlr_core.table.observations import Observations
 
 # With less than this, the test rejects hardly more often than by chance, so a pass means nothing.
 MIN_CASES, MIN_INCOMPLETE = 50, 20

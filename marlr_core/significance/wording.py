@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from marlr_core.data.observations import Observations
 from marlr_core.likelihood.ratio import LikelihoodRatio
 from marlr_core.significance.mcar_check import Link
 from marlr_core.significance.verdict import MIN_CASES, MIN_INCOMPLETE, Ground
+from marlr_core.table.observations import Observations
 
 _SENSITIVITY = "check how far your answer moves when the missing values are allowed to differ"
 

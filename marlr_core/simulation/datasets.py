@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from marlr_core.arrays import Codes, Seed
-from marlr_core.data.observations import Observations, group_cases, recorded_sets
 from marlr_core.networks.models import load_network
 from marlr_core.networks.network import Network
 from marlr_core.networks.sampling import sample_cases
 from marlr_core.parallel import root_seed, stream
 from marlr_core.simulation.mechanisms import Mechanism, random_mechanism
 from marlr_core.simulation.scenario import Scenario
+from marlr_core.table.observations import Observations, group_cases, recorded_sets
 
 _MECHANISMS, _CASES = range(2)
 

@@ -11,9 +11,9 @@ from marlr_core.analysis.binning import quantile_ends
 from marlr_core.analysis.choices import ColumnChoices
 from marlr_core.analysis.kinds import Kind
 from marlr_core.analysis.preparation import Use, prepare
-from marlr_core.data.reading import ReadOptions, parse_table
 from marlr_core.errors import InputError
 from marlr_core.networks.models import parse_model
+from marlr_core.reading.files import ReadOptions, parse_table
 
 N = 300
 ANSWER = np.resize(["yes", "no", "no", "?", "yes"], N)

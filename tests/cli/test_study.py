@@ -6,8 +6,8 @@ import pytest
 
 from marlr_core.cli.main import main
 from marlr_core.cli.study import write_in_order
-from marlr_core.data.reading import read_table
 from marlr_core.networks.network import Network, Structure
+from marlr_core.reading.files import read_table
 from marlr_core.simulation.datasets import Dataset, simulate
 from marlr_core.simulation.export import write_csv
 from marlr_core.simulation.study import study

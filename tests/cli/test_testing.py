@@ -15,9 +15,9 @@ from marlr_core.analysis.command import command_line
 from marlr_core.analysis.examples import example_source
 from marlr_core.cli.main import build_parser, main
 from marlr_core.cli.testing import choices_from
-from marlr_core.data.reading import ReadOptions
 from marlr_core.networks.files import read_network
 from marlr_core.networks.models import parse_model
+from marlr_core.reading.files import ReadOptions
 from marlr_core.sensitivity.question import Question
 
 REFERENCE = Path(__file__).parents[1] / "reference"

@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 
 from marlr_core.cli.main import main
-from marlr_core.data.reading import read_table
 from marlr_core.lessons import testable
 from marlr_core.lessons.exercises import exercise_archive, exercise_numbers
 from marlr_core.lessons.mystery import Kind, clues, draw_mystery, uncovered_rates
 from marlr_core.lessons.mystery_checks import Checks, review, run_checks
 from marlr_core.lessons.two_coins import Mechanism, observe
+from marlr_core.reading.files import read_table
 
 QUIET = Checks("not-rejected", mcar_pvalue=0.5, mar_pvalue=0.5, model_pvalue=0.5)
 

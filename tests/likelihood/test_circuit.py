@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from pgmpy.inference import VariableElimination
 
-from marlr_core.data.observations import full_masks
 from marlr_core.likelihood.circuit import (
     CircuitTooLargeError,
     compile_sets,
@@ -16,6 +15,7 @@ from marlr_core.likelihood.circuit import (
 from marlr_core.likelihood.layout import layout_of
 from marlr_core.networks.bundled import load_bundled
 from marlr_core.networks.sampling import sample_cases
+from marlr_core.table.observations import full_masks
 
 
 @pytest.mark.parametrize("name", ["asia", "child", "alarm"])

@@ -7,9 +7,9 @@ import pytest
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from marlr_core.data.observations import group_cases
 from marlr_core.likelihood.ratio import compute_ratio
 from marlr_core.networks.network import Structure
+from marlr_core.table.observations import group_cases
 
 STATES = list(product(range(2), range(3)))
 LEVELS = (("a", "b"), ("x", "y", "z"))

@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 from scipy.optimize import minimize
 
-from marlr_core.data.coding import encode
 from marlr_core.errors import InputError
 from marlr_core.figures.sensitivity import estimates_figure, tipping_figure
 from marlr_core.networks.bundled import load_bundled
@@ -19,6 +18,7 @@ from marlr_core.sensitivity.question import Question, default_question, target_o
 from marlr_core.sensitivity.submodel import submodel
 from marlr_core.simulation.datasets import draw_dataset
 from marlr_core.simulation.scenario import Scenario
+from marlr_core.table.coding import encode
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 VOTES_YES = Question((("attendance", "yes"), ("independence", "yes")))

@@ -8,7 +8,6 @@ import pytest
 from scipy import stats
 
 import marlr_core as marlr
-from marlr_core.data.coding import encode
 from marlr_core.likelihood.face_value import fit_em
 from marlr_core.networks.bundled import load_bundled
 from marlr_core.networks.network import Structure
@@ -18,6 +17,7 @@ from marlr_core.significance.evidence import binomial_interval
 from marlr_core.significance.learning import resolve
 from marlr_core.significance.mcar_check import check_mcar
 from marlr_core.significance.null_mechanism import fit_null_mechanism
+from marlr_core.table.coding import encode
 
 
 def test_g_squared_agrees_with_scipy():

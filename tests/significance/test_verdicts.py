@@ -8,9 +8,9 @@ from joblib import parallel_config
 
 import marlr_core as marlr
 from marlr_core import Verdict
-from marlr_core.data.coding import encode
 from marlr_core.significance.verdict import Ground
 from marlr_core.significance.wording import verdict_words
+from marlr_core.table.coding import encode
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 

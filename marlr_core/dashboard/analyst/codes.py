@@ -4,19 +4,19 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from marlr_core.analysis.suspects import Suspect
 from marlr_core.dashboard.analyst.memory import remembered
 from marlr_core.dashboard.analyst.reading import column_key
 from marlr_core.dashboard.analyst.upload import Visit
 from marlr_core.dashboard.text import literal
-from marlr_core.data.cells import BLANK, level_keys
-from marlr_core.data.reading import Table
-from marlr_core.data.sheet import quoted
+from marlr_core.phrases import quoted
+from marlr_core.reading.cells import BLANK, level_keys
+from marlr_core.reading.files import Contents
+from marlr_core.reading.suspects import Suspect
 
 _MOST_SUSPECTS = 8
 
 
-def show_missing_controls(visit: Visit, table: Table, suspects: Sequence[Suspect]) -> None:
+def show_missing_controls(visit: Visit, table: Contents, suspects: Sequence[Suspect]) -> None:
     """A suspect is offered for its own columns only: 9 is a code in one, an age in another."""
     slot = st.container()
     markers = dict.fromkeys(marker for column in table.columns for marker in column.markers)
@@ -46,7 +46,7 @@ def show_missing_controls(visit: Visit, table: Table, suspects: Sequence[Suspect
 
 
 def _decide(
-    visit: Visit, table: Table, value: str, alike: set[str], offered: set[str], widget: str
+    visit: Visit, table: Contents, value: str, alike: set[str], offered: set[str], widget: str
 ) -> None:
     """`alike` holds the value's spellings, such as -9 and -9.0."""
     missing = [column.name for column in table.columns if alike.intersection(column.markers)]
@@ -74,7 +74,7 @@ def _decide(
     )
 
 
-def _columns_with(table: Table, value: str) -> set[str]:
+def _columns_with(table: Contents, value: str) -> set[str]:
     def search() -> set[str]:
         return {column.name for column in table.columns if column.has_level(value)}
 

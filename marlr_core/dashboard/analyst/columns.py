@@ -8,14 +8,14 @@ from marlr_core.analysis.preparation import Prepared
 from marlr_core.dashboard.analyst.reading import column_key
 from marlr_core.dashboard.analyst.upload import Visit
 from marlr_core.dashboard.text import literal
-from marlr_core.data.observations import MAX_LEVELS
-from marlr_core.data.reading import Table
+from marlr_core.reading.files import Contents
+from marlr_core.table.observations import MAX_LEVELS
 
 _ROWS_SHOWN = 200
 _ROWS_WITHOUT_SCROLLING = 16
 
 
-def choose_columns(visit: Visit, table: Table) -> ColumnChoices:
+def choose_columns(visit: Visit, table: Contents) -> ColumnChoices:
     """Raises `InputError`, after drawing the controls, if a column is given two uses."""
 
     def some(label: str, placeholder: str) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ import streamlit as st
 from marlr_core.dashboard.analyst.memory import remembered
 from marlr_core.dashboard.controls import show
 from marlr_core.dashboard.jobs import run_shared
-from marlr_core.data.patterns import find_patterns, missing_rates, most_telling_column
+from marlr_core.diagnosis.patterns import find_patterns, missing_rates, most_telling_column
 from marlr_core.figures.missingness import combinations_figure, pattern_matrix, rates_figure
 
 

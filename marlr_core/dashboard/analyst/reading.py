@@ -3,7 +3,7 @@
 import streamlit as st
 
 from marlr_core.dashboard.analyst.upload import Visit
-from marlr_core.data.reading import ReadOptions, Table
+from marlr_core.reading.files import Contents, ReadOptions
 
 _HEADERS = {"Automatic": None, "Names": True, "Data": False}
 _DECIMALS = {"Automatic": None, "Point": ".", "Comma": ","}
@@ -29,7 +29,7 @@ def column_key(visit: Visit, name: str) -> str:
     return f"{name} {visit.token} {layout[0]} {layout[1] or 'Automatic'}"
 
 
-def show_layout_controls(visit: Visit, table: Table | None) -> None:
+def show_layout_controls(visit: Visit, table: Contents | None) -> None:
     if table is not None:
         visit.sheet_names = table.sheet_names
     with st.container(horizontal=True, gap="large"):

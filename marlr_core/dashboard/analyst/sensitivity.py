@@ -9,13 +9,13 @@ from marlr_core.dashboard.analyst.memory import remembered
 from marlr_core.dashboard.controls import show
 from marlr_core.dashboard.jobs import progress_bar, run_shared, shared_workers
 from marlr_core.dashboard.text import literal
-from marlr_core.data.observations import Observations
 from marlr_core.errors import InputError
 from marlr_core.figures.sensitivity import estimates_figure, tipping_figure
 from marlr_core.networks.models import Model
 from marlr_core.sensitivity.assess import Basis, answer, choose_basis
 from marlr_core.sensitivity.question import Pairs, Question, default_question
 from marlr_core.sensitivity.result import Sensitivity
+from marlr_core.table.observations import Observations
 
 _FACTORS = (1.25, 1.5, 2, 3, 5, 10, 20, 50, 100, 1000)
 _ODDS_RATIOS = (

@@ -22,11 +22,11 @@ from marlr_core.dashboard.analyst.upload import Visit
 from marlr_core.dashboard.analyst.verdict import choose_settings
 from marlr_core.dashboard.jobs import progress_bar, run_shared, shared_workers
 from marlr_core.dashboard.text import literal
-from marlr_core.data.observations import MAX_COLUMNS
-from marlr_core.data.reading import Table
 from marlr_core.errors import InputError
+from marlr_core.reading.files import Contents
 from marlr_core.significance.power import Power
 from marlr_core.significance.result import MarTestResult
+from marlr_core.table.observations import MAX_COLUMNS
 
 _MOST_CAUTIONS = 1
 
@@ -48,7 +48,7 @@ def read_and_prepare(visit: Visit, status: DeltaGenerator) -> tuple[Choices, Pre
     column_controls = st.expander("Change which columns are tested, and how")
     layout_controls = st.expander("Change how the file is read")
 
-    def read() -> Table:
+    def read() -> Contents:
         with status, progress_bar("Reading the file"):
             return run_shared(lambda: pipeline.read(visit.source, choices))
 
@@ -86,7 +86,7 @@ def state_model(
     return choices, prepared
 
 
-def _prepare(name: str, table: Table, choices: Choices, status: DeltaGenerator) -> Prepared:
+def _prepare(name: str, table: Contents, choices: Choices, status: DeltaGenerator) -> Prepared:
     def work() -> Prepared:
         with status, progress_bar("Looking at the columns"):
             return run_shared(lambda: prepare(table, choices.columns, choices.model))

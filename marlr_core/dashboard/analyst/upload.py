@@ -11,7 +11,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from marlr_core.analysis.examples import EXAMPLES, Example, example_source
 from marlr_core.analysis.pipeline import Source
 from marlr_core.dashboard.text import literal
-from marlr_core.data.sheet import MAX_BYTES
+from marlr_core.reading.sheet import MAX_BYTES
 
 # The sections start the keys of all that they keep about a file with this.
 _ABOUT_THE_FILE = "analyst "

@@ -12,7 +12,7 @@ from marlr_core.dashboard.explore.reading import accuracy_note
 from marlr_core.dashboard.explore.settings import Settings
 from marlr_core.dashboard.jobs import run_shared
 from marlr_core.dashboard.text import literal
-from marlr_core.data.patterns import Patterns, find_patterns
+from marlr_core.diagnosis.patterns import Patterns, find_patterns
 from marlr_core.figures.graph import graph_figure
 from marlr_core.figures.marginals import marginals_figure
 from marlr_core.figures.missingness import pattern_matrix

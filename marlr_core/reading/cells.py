@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from marlr_core.arrays import Bools, Floats, Ints
-from marlr_core.data.markers import DEFAULT_MARKERS
-from marlr_core.data.numbers import format_numbers, parse_numbers
-from marlr_core.data.sheet import Positions, RawColumn, narrow
+from marlr_core.reading.markers import DEFAULT_MARKERS
+from marlr_core.reading.numbers import format_numbers, parse_numbers
+from marlr_core.reading.sheet import Positions, RawColumn, narrow
 
 # The name of the level that blank cells form when they are kept.
 BLANK = "(blank)"

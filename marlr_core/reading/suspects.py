@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from marlr_core.arrays import Floats
-from marlr_core.data.cells import Column
-from marlr_core.data.markers import might_be_marker
-from marlr_core.data.sheet import counted, quoted
+from marlr_core.phrases import counted, quoted
+from marlr_core.reading.cells import Column
+from marlr_core.reading.markers import might_be_marker
 
 _CODES = [8, 9, 9.9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999, 99999, 999999]
 _CODES += [99.9, 99.99, 999.9, 999.99, 9999.9]

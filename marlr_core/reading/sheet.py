@@ -75,13 +75,3 @@ def check_shape(rows: int, columns: int) -> None:
             f"The table spans {rows:,} rows and {columns:,} columns, and the limit is "
             f"{MAX_CELLS:,} cells. Save only the rows and columns to test."
         )
-
-
-def quoted(texts: Sequence[str], most: int = 5) -> str:
-    """A few of the user's own texts, short enough for a sentence."""
-    shown = [f"“{text[:60]}{'…' * (len(text) > 60)}”" for text in texts[:most]]
-    return ", ".join(shown) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

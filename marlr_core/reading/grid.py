@@ -10,11 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from marlr_core.arrays import Bools
-from marlr_core.data.layout import HEAD_ROWS, Row, find_layout, usual_width
-from marlr_core.data.markers import DEFAULT_MARKERS
-from marlr_core.data.numbers import parse_numbers, shows_decimal_comma
-from marlr_core.data.sheet import RawColumn, Sheet, check_shape, counted, quoted
 from marlr_core.errors import InputError
+from marlr_core.phrases import counted, quoted
+from marlr_core.reading.layout import HEAD_ROWS, Row, find_layout, usual_width
+from marlr_core.reading.markers import DEFAULT_MARKERS
+from marlr_core.reading.numbers import parse_numbers, shows_decimal_comma
+from marlr_core.reading.sheet import RawColumn, Sheet, check_shape
 
 # A row and the line on which it starts.
 NumberedRow = tuple[int, Row]

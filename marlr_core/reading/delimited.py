@@ -9,10 +9,10 @@ from itertools import islice
 
 import charset_normalizer
 
-from marlr_core.data.grid import NumberedRow, assemble
-from marlr_core.data.layout import HEAD_ROWS, usual_width
-from marlr_core.data.sheet import Sheet, check_shape
 from marlr_core.errors import InputError
+from marlr_core.reading.grid import NumberedRow, assemble
+from marlr_core.reading.layout import HEAD_ROWS, usual_width
+from marlr_core.reading.sheet import Sheet, check_shape
 
 # On a tie the earlier wins: a comma beside semicolons is a decimal mark.
 _SEPARATORS = "\t;,|"

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from marlr_core.arrays import Bools, Floats, Ints
-from marlr_core.data.coding import case_counts, code_column, variable_names
 from marlr_core.errors import InputError
+from marlr_core.table.coding import case_counts, code_column, variable_names
 
 _NAMES_IN_A_LABEL = 4
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from marlr_core.data.reading import ReadOptions, parse_table, read_table
 from marlr_core.errors import InputError
+from marlr_core.reading.files import ReadOptions, parse_table, read_table
 
 
 def table(values, separator=",", **options):

@@ -13,9 +13,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from marlr_core.data.grid import assemble
-from marlr_core.data.sheet import MAX_BYTES, RawColumn, Sheet, check_shape, narrow, quoted
 from marlr_core.errors import InputError
+from marlr_core.phrases import quoted
+from marlr_core.reading.grid import assemble
+from marlr_core.reading.sheet import MAX_BYTES, RawColumn, Sheet, check_shape, narrow
 
 # A workbook's XML takes some ten times the bytes of the same table as text.
 _MAX_UNPACKED_BYTES = 5 * MAX_BYTES

@@ -5,8 +5,8 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from marlr_core.data.reading import ReadOptions, parse_table, read_table
 from marlr_core.errors import InputError
+from marlr_core.reading.files import ReadOptions, parse_table, read_table
 
 
 def cells(frame):

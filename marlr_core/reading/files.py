@@ -10,12 +10,13 @@ from pathlib import Path
 import pandas as pd
 import pyarrow.compute as pc
 
-from marlr_core.data import formats
-from marlr_core.data.cells import Column, clean_column
-from marlr_core.data.delimited import read_delimited
-from marlr_core.data.numbers import shows_decimal_comma
-from marlr_core.data.sheet import MAX_BYTES, RawColumn, Sheet, check_size, quoted
 from marlr_core.errors import InputError
+from marlr_core.phrases import quoted
+from marlr_core.reading import formats
+from marlr_core.reading.cells import Column, clean_column
+from marlr_core.reading.delimited import read_delimited
+from marlr_core.reading.numbers import shows_decimal_comma
+from marlr_core.reading.sheet import MAX_BYTES, RawColumn, Sheet, check_size
 
 _AMBIGUOUS_NUMBER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 
@@ -34,7 +35,7 @@ class ReadOptions:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Contents:
     """Every row and column of a file. `notes` say what was guessed or skipped on the way."""
 
     columns: tuple[Column, ...]
@@ -86,7 +87,7 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
         raise InputError(f"Can't open {os.fspath(path)}: {error.strerror}.") from None
 
 
-def parse_table(data: bytes, filename: str, options: ReadOptions) -> Table:
+def parse_table(data: bytes, filename: str, options: ReadOptions) -> Contents:
     """Read a file that is held in memory."""
     check_size(len(data))
     if options.decimal not in (None, ".", ","):
@@ -111,7 +112,7 @@ def parse_table(data: bytes, filename: str, options: ReadOptions) -> Table:
             raw, _decimal_commas(raw, sheet.separator, options.decimal, notes), strict=True
         )
     )
-    return Table(columns, tuple(notes), sheet.sheet_names)
+    return Contents(columns, tuple(notes), sheet.sheet_names)
 
 
 def check_columns(stated: Iterable[str], names: Sequence[str], where: str = "file") -> None:

@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 
 from marlr_core.arrays import Floats, Ints, Masks
-from marlr_core.data.observations import MAX_COLUMNS, MAX_LEVELS, Observations, group_cases
 from marlr_core.errors import InputError
+from marlr_core.table.observations import MAX_COLUMNS, MAX_LEVELS, Observations, group_cases
 
 # A column that is never recorded is taken for the smallest variable that could matter.
 _UNSEEN_LEVELS = ("unseen 1", "unseen 2")

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from marlr_core.data.markers import is_marker, might_be_marker
-from marlr_core.data.numbers import is_figure
+from marlr_core.reading.markers import is_marker, might_be_marker
+from marlr_core.reading.numbers import is_figure
 
 Row = list[str]
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from marlr_core.data.patterns import find_patterns, missing_rates, most_telling_column
+from marlr_core.diagnosis.patterns import find_patterns, missing_rates, most_telling_column
 from marlr_core.errors import InputError
 from marlr_core.figures.missingness import combinations_figure, pattern_matrix, rates_figure
 

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from marlr_core.data import sheet
-from marlr_core.data.reading import ReadOptions, parse_table, read_table
 from marlr_core.errors import InputError
+from marlr_core.reading import sheet
+from marlr_core.reading.files import ReadOptions, parse_table, read_table
 
 CLEAN = "town,size,smokes\nBrühl,1.5,yes\nOslo,2250.25,no\nOslo,?,yes\nBrühl,3,?\nOslo,3,no\n"
 CELLS = {

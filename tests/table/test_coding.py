@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from marlr_core.data.coding import encode
 from marlr_core.errors import InputError
+from marlr_core.table.coding import encode
 
 
 def test_cells_become_sets_and_equal_rows_are_grouped():

@@ -1,1 +1,0 @@
-"""Tables: reading them, and coding their rows as sets of levels."""

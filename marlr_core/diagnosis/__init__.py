@@ -1,0 +1,1 @@
+"""What the recorded values show about the gaps, with no belief stated."""

@@ -5,16 +5,13 @@ import shlex
 from collections.abc import Iterable, Iterator
 
 from marlr_core.analysis.choices import Choices, ColumnChoices
-from marlr_core.errors import InputError
-from marlr_core.reading.files import ReadOptions
-
-_PAIR = re.compile(r"((?:\\.|[^=\\])+)=(.*)", re.DOTALL)
+from marlr_core.reading.options import format_pair
 
 
 def command_line(path: str, choices: Choices) -> str:
     """The command that repeats an analysis, number for number."""
     options = [
-        *_reading_options(choices.reading),
+        *choices.reading.flags(),
         *_column_options(choices.columns),
         *_test_options(choices),
     ]
@@ -27,26 +24,7 @@ def command_line(path: str, choices: Choices) -> str:
     return " ".join(words)
 
 
-def parse_pair(text: str) -> tuple[str, str]:
-    """Split COLUMN=VALUE. A backslash protects an equals sign in the column's name."""
-    match = _PAIR.fullmatch(text)
-    if match is None:
-        raise InputError(f"Write {text!r} as COLUMN=VALUE.")
-    return re.sub(r"\\([=\\])", r"\1", match[1]), match[2]
-
-
 _Options = Iterator[tuple[str, str | None]]
-
-
-def _reading_options(reading: ReadOptions) -> _Options:
-    yield from _each("--sheet", [reading.sheet])
-    if reading.header is not None:
-        yield "--header" if reading.header else "--no-header", None
-    yield from _each("--decimal", [reading.decimal])
-    yield from _each("--missing", reading.missing)
-    yield from _pairs("--missing-in", reading.missing_in)
-    yield from _pairs("--keep", reading.keep_in)
-    yield from _each("--keep-case", reading.keep_case)
 
 
 def _column_options(columns: ColumnChoices) -> _Options:
@@ -82,7 +60,7 @@ def _each(option: str, values: Iterable[object]) -> _Options:
 
 def _pairs(option: str, pairs: Iterable[tuple[str, object]]) -> _Options:
     for column, value in pairs:
-        yield option, re.sub(r"([=\\])", r"\\\1", column) + f"={value}"
+        yield option, format_pair(column, value)
 
 
 def _quote(word: str) -> str:

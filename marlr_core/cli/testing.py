@@ -3,14 +3,16 @@
 import io
 import os
 import sys
-from argparse import ArgumentParser, BooleanOptionalAction, Namespace, _ArgumentGroup
+from argparse import ArgumentParser, Namespace, _ArgumentGroup
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from marlr_core.cli.cluster import add_scheduler_option, workers
+from marlr_core.cli.reading import add_reading_options, read_options
 from marlr_core.errors import InputError
+from marlr_core.reading.options import parse_pair
 
 if TYPE_CHECKING:
     from marlr_core.analysis.choices import Choices
@@ -42,18 +44,7 @@ def add_arguments(parser: ArgumentParser) -> None:
             group.add_argument(flag, action="append", default=[], metavar=value, help=summary)
         return group
 
-    reading = repeatable(
-        "reading",
-        [
-            ("--missing", "VALUE", "read this as missing too"),
-            ("--missing-in", "COLUMN=VALUE", "the same, in one column"),
-            ("--keep", "COLUMN=VALUE", "keep a marker, such as NA, as a level"),
-            ("--keep-case", "COLUMN", "keep apart spellings that differ in case"),
-        ],
-    ).add_argument
-    reading("--header", action=BooleanOptionalAction, help="whether the first row holds names")
-    reading("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,")
-    reading("--sheet", metavar="NAME", help="the workbook's sheet to read")
+    add_reading_options(parser)
 
     columns = repeatable(
         "columns",
@@ -119,24 +110,14 @@ def run(args: Namespace) -> None:
 
 def choices_from(args: Namespace) -> "Choices":
     from marlr_core.analysis.choices import Choices, ColumnChoices
-    from marlr_core.analysis.command import parse_pair
     from marlr_core.networks.models import load_model
-    from marlr_core.reading.files import ReadOptions
 
     bins_in = [parse_pair(text) for text in args.bin]
     if slips := [number for _, number in bins_in if not number.isdecimal()]:
         raise InputError(f"--bin takes a whole number of bins, not {slips[0]!r}.")
     model = load_model(args.model)
     return Choices(
-        reading=ReadOptions(
-            missing=tuple(args.missing),
-            missing_in=tuple(map(parse_pair, args.missing_in)),
-            keep_in=tuple(map(parse_pair, args.keep)),
-            keep_case=tuple(args.keep_case),
-            header=args.header,
-            decimal=args.decimal,
-            sheet=args.sheet,
-        ),
+        reading=read_options(args),
         columns=ColumnChoices(
             counts=args.counts,
             find_counts=not args.no_counts,
@@ -158,7 +139,6 @@ def choices_from(args: Namespace) -> "Choices":
 
 
 def _question(args: Namespace) -> "Question | None":
-    from marlr_core.analysis.command import parse_pair
     from marlr_core.sensitivity.question import Question
 
     numbers = {"threshold": args.threshold, "odds_ratio": args.odds_ratio}

@@ -19,7 +19,8 @@ from marlr_core.reading.sheet import Positions, RawColumn, narrow
 # The name of the level that blank cells form when they are kept.
 BLANK = "(blank)"
 
-_SET = r"^\{.*\|.*\}$"
+_MEMBER = r"\s*[^|\s][^|]*"
+_SET = rf"^\{{{_MEMBER}(\|{_MEMBER})*\}}$"
 # Case tells a from A, and the genotypes AA, Aa and aa apart.
 _CASE_MATTERS = (
     "^(.|" + "|".join(f"{letter}{letter}" for letter in "abcdefghijklmnopqrstuvwxyz") + ")$"
@@ -76,8 +77,11 @@ class Column:
 
 
 def members(level: str) -> list[str]:
-    """The levels that a cell allows: several for `{low|mid}`."""
-    if re.match(_SET, level):
+    """The levels that a cell allows: two for `{low|mid}`, one for `{low}` or `low`.
+
+    Braces around an empty member, as in `{low|}`, are plain text.
+    """
+    if level.startswith("{") and re.fullmatch(_SET, level):
         return [member.strip() for member in level[1:-1].split("|")]
     return [level]
 

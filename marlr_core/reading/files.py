@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,28 +10,18 @@ from pathlib import Path
 import pandas as pd
 import pyarrow.compute as pc
 
+from marlr_core.doubts import Answer, Doubt
 from marlr_core.errors import InputError
-from marlr_core.phrases import quoted
+from marlr_core.phrases import counted, quoted
 from marlr_core.reading import formats
 from marlr_core.reading.cells import Column, clean_column
 from marlr_core.reading.delimited import read_delimited
 from marlr_core.reading.numbers import shows_decimal_comma
+from marlr_core.reading.options import ReadOptions as ReadOptions
 from marlr_core.reading.sheet import MAX_BYTES, RawColumn, Sheet, check_size
+from marlr_core.reading.suspects import find_suspects
 
 _AMBIGUOUS_NUMBER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """How to read a file. `missing_in` and `keep_in` hold (column, spelling) pairs."""
-
-    missing: tuple[str, ...] = ()
-    missing_in: tuple[tuple[str, str], ...] = ()
-    keep_in: tuple[tuple[str, str], ...] = ()
-    keep_case: tuple[str, ...] = ()
-    header: bool | None = None
-    decimal: str | None = None
-    sheet: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,29 +43,106 @@ class Contents:
     def __getitem__(self, name: str) -> Column:
         return self.columns[self.names.index(name)]
 
+    @cached_property
+    def doubts(self) -> tuple[Doubt, ...]:
+        """The open questions, which a user should see before any result."""
+        return tuple(
+            Doubt(
+                found.sentence,
+                (
+                    Answer("Keep it as a value", {"keep_in": ((found.column, found.value),)})
+                    if found.is_missing
+                    else Answer("Read as missing", {"missing_in": ((found.column, found.value),)}),
+                ),
+                found.column,
+            )
+            for column in self.columns
+            for found in find_suspects(column)
+        )
+
+    def recodes(self, most: int | None = None) -> list[str]:
+        """Which spellings were read as missing or merged. A sentence names at `most` columns."""
+        columns_with: dict[str, dict[str, int]] = {}
+        for column in self.columns:
+            for marker, cells in column.markers.items():
+                columns_with.setdefault(marker, {})[column.name] = cells
+        sentences = [
+            f"Read {quoted([marker]) if marker else 'a blank'} as missing: "
+            f"{counted(sum(found.values()), 'cell')} in {quoted(list(found), most or len(found))}."
+            for marker, found in columns_with.items()
+        ]
+        for column in self.columns:
+            if pairs := [f"{quoted([text])} into {quoted([to])}" for text, to in column.merged]:
+                sentences.append(f"In {quoted([column.name])}, merged {', '.join(pairs)}.")
+        return sentences
+
     def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame(
+        """Numbers, categories and dates. `attrs["marlr"]` holds the `notes` and `weight_by`."""
+        frame = pd.DataFrame(
             {column.name: column.to_series() for column in self.columns}, copy=False
         )
+        notes = [*self.notes, *(doubt.sentence for doubt in self.doubts)]
+        frame.attrs["marlr"] = {"notes": notes, "weight_by": None}
+        return frame
 
 
 def read_table(
     path: str | os.PathLike[str],
     missing: Iterable[object] = (),
     *,
+    missing_in: Mapping[str, object] | None = None,
+    keep: Mapping[str, object] | None = None,
+    keep_case: Iterable[str] = (),
+    as_text: Iterable[str] = (),
     header: bool | None = None,
+    header_row: int | None = None,
+    skip_rows: Iterable[int] = (),
+    keep_rows: Iterable[int] = (),
+    blank_rows: bool | None = None,
     decimal: str | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
     sheet: str | None = None,
 ) -> pd.DataFrame:
-    """Read delimited text, Excel, Parquet, SPSS or Stata, and keep every row and column.
+    """Read a data file, and keep every row and column.
 
-    Blank, ?, NA, N/A, #N/A, NaN, NULL and a full stop are missing in any case; `missing` adds
-    more spellings. Numbers come back as numbers and words as categories. `header` (is the first
-    row the names?), `decimal` ("." or ",") and `sheet` overrule what is guessed.
+    Blank, ?, NA, N/A, #N/A, NaN, NULL and a full stop are missing in any case. `missing` adds
+    values for all columns; `missing_in` and `keep` map a column to values that are missing, or
+    are not, in it. The other options overrule a guess, and count rows from 1.
+    `attrs["marlr"]["notes"]` of the result lists the guesses and the open questions.
     """
-    markers = (missing,) if isinstance(missing, str) else tuple(map(str, missing))
-    options = ReadOptions(missing=markers, header=header, decimal=decimal, sheet=sheet)
+    if isinstance(skip_rows, int) or isinstance(keep_rows, int):  # To pandas, 2 means two rows.
+        raise InputError("Give skip_rows and keep_rows as lists of row numbers, such as [2, 3].")
+    options = ReadOptions(
+        missing=_texts(missing),
+        missing_in=_pairs(missing_in),
+        keep_in=_pairs(keep),
+        keep_case=_texts(keep_case),
+        as_text=_texts(as_text),
+        header=header,
+        header_row=header_row,
+        skip_rows=tuple(skip_rows),
+        keep_rows=tuple(keep_rows),
+        blank_rows=blank_rows,
+        decimal=decimal,
+        separator=separator,
+        encoding=encoding,
+        sheet=sheet,
+    )
     return parse_table(read_bytes(path), Path(path).name, options).to_frame()
+
+
+def _texts(values: object) -> tuple[str, ...]:
+    """One value or several, as text."""
+    several = isinstance(values, Iterable) and not isinstance(values, str)
+    return tuple(map(str, values if several else [values]))  # type: ignore[arg-type]
+
+
+def _pairs(by_column: Mapping[str, object] | None) -> tuple[tuple[str, str], ...]:
+    if not isinstance(by_column, Mapping | None):
+        raise InputError('Give missing_in and keep by column, as in {"age": [-9, 999]}.')
+    items = (by_column or {}).items()
+    return tuple((str(name), text) for name, values in items for text in _texts(values))
 
 
 def read_bytes(path: str | os.PathLike[str]) -> bytes:
@@ -90,8 +157,6 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
 def parse_table(data: bytes, filename: str, options: ReadOptions) -> Contents:
     """Read a file that is held in memory."""
     check_size(len(data))
-    if options.decimal not in (None, ".", ","):
-        raise InputError(f'The decimal mark must be "." or ",", not {options.decimal!r}.')
     sheet = _read_sheet(data, filename, options)
     if not sheet.columns or len(sheet.columns[0].codes) == 0:
         raise InputError("The file has column names but no rows of data.")

@@ -17,11 +17,10 @@ from mar_mechanisms import OUTSIDE_THE_FAMILY, Hide, logistic, mcar
 from tables import print_row
 
 import marlr_core as marlr
+from marlr_core.monte_carlo import binomial_interval
 from marlr_core.networks.bundled import load_bundled
 from marlr_core.networks.sampling import sample_cases
 from marlr_core.parallel import run_tasks, stream
-from marlr_core.significance.evidence import binomial_interval
-from marlr_core.significance.test import rejects
 from marlr_core.simulation.datasets import Dataset, draw_dataset
 from marlr_core.simulation.scenario import Scenario
 
@@ -51,12 +50,17 @@ def draw(network_name: str, n: int, mechanism: str, seed: int, index: int) -> Da
     return Dataset(network, (), np.where(hidden, missing_codes, cases))
 
 
+def rejects_mar(frame: pd.DataFrame, model: str, resamples: int, rng: np.random.Generator) -> bool:
+    with parallel_config(n_jobs=1):
+        result = marlr.mar_test(frame, model, n_resamples=resamples, alpha=ALPHA, rng=rng)
+    return result.verdict == marlr.Verdict.MAR_REJECTED
+
+
 def is_rejected(
     network: str, n: int, mechanism: str, resamples: int, seed: int, index: int
 ) -> bool:
-    dataset = draw(network, n, mechanism, seed, index)
-    structure, rng = dataset.network.structure, stream(seed, index, 1)
-    return rejects(dataset.observations, structure, n_resamples=resamples, alpha=ALPHA, rng=rng)
+    frame = draw(network, n, mechanism, seed, index).to_frame()
+    return rejects_mar(frame, network, resamples, stream(seed, index, 1))
 
 
 def base_experiment(resamples: int, seed: int, index: int) -> dict[str, float]:
@@ -80,9 +84,7 @@ def blames_mar(
     rng = stream(seed, index)
     cases = np.array([pd.factorize(table[name])[0] for name in table], dtype=np.uint8)
     frame = table.mask(hide(cases, rng).T)
-    with parallel_config(n_jobs=1):
-        result = marlr.mar_test(frame, model, n_resamples=resamples, rng=rng)
-    return result.verdict == marlr.Verdict.MAR_REJECTED
+    return rejects_mar(frame, model, resamples, rng)
 
 
 def share(outcomes: Iterable[bool]) -> str:

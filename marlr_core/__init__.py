@@ -4,12 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from marlr_core.api import likelihood_ratio, mar_test, power
     from marlr_core.errors import InputError
+    from marlr_core.mar.verdict import Verdict
     from marlr_core.reading.files import read_table
-    from marlr_core.significance.power import power
-    from marlr_core.significance.statistic import likelihood_ratio
-    from marlr_core.significance.test import mar_test
-    from marlr_core.significance.verdict import Verdict
     from marlr_core.simulation.datasets import simulate
     from marlr_core.simulation.study import study
 
@@ -27,10 +25,10 @@ __all__ = [
 # Loaded on first use, so that `marlr --help` and the first page don't wait for numba.
 _HOMES = {
     "InputError": "errors",
-    "Verdict": "significance.verdict",
-    "likelihood_ratio": "significance.statistic",
-    "mar_test": "significance.test",
-    "power": "significance.power",
+    "Verdict": "mar.verdict",
+    "likelihood_ratio": "api",
+    "mar_test": "api",
+    "power": "api",
     "read_table": "reading.files",
     "simulate": "simulation.datasets",
     "study": "simulation.study",

@@ -2,11 +2,11 @@
 
 import warnings
 from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from typing import TypeAlias, TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, parallel_config
 from joblib.parallel import get_active_backend
 
 from marlr_core.arrays import Seed
@@ -44,6 +44,12 @@ def collect(
             if progress:
                 progress(stage, len(collected), len(items))
     return collected
+
+
+def on_this_thread() -> AbstractContextManager[object]:
+    """For a caller that is a task itself: the tasks started inside run here, one by one."""
+    config: AbstractContextManager[object] = parallel_config(backend="sequential", n_jobs=1)
+    return config
 
 
 def root_seed(rng: Seed) -> int:

@@ -7,13 +7,12 @@ from pathlib import PurePath
 
 from marlr_core.analysis.choices import Choices
 from marlr_core.analysis.preparation import Prepared, prepare
+from marlr_core.mar.network_test.power import RejectionRate
+from marlr_core.mar.test import MarTest, estimate_power, run_mar_test
 from marlr_core.parallel import Progress
 from marlr_core.reading.files import Contents, check_columns, parse_table
 from marlr_core.sensitivity.assess import assess
 from marlr_core.sensitivity.result import Sensitivity
-from marlr_core.significance.power import Power, power
-from marlr_core.significance.result import MarTestResult
-from marlr_core.significance.test import mar_test
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +37,8 @@ class Analysis:
     source: Source
     choices: Choices
     prepared: Prepared
-    result: MarTestResult
-    power: Power | None
+    result: MarTest
+    power: RejectionRate | None
     sensitivity: Sensitivity | None
 
 
@@ -67,8 +66,8 @@ def read(source: Source, choices: Choices) -> Contents:
     return parse_table(source.data, source.name, choices.reading)
 
 
-def run_test(prepared: Prepared, choices: Choices, progress: Progress | None) -> MarTestResult:
-    return mar_test(
+def run_test(prepared: Prepared, choices: Choices, progress: Progress | None) -> MarTest:
+    return run_mar_test(
         prepared.frame,
         choices.model,
         prepared.counts,
@@ -80,8 +79,6 @@ def run_test(prepared: Prepared, choices: Choices, progress: Progress | None) ->
 
 
 def measure_power(
-    result: MarTestResult, choices: Choices, progress: Progress | None
-) -> Power | None:
-    if not choices.power or result.fit is None or result.n_resamples == 0:
-        return None
-    return power(result, rng=choices.seed, progress=progress)
+    result: MarTest, choices: Choices, progress: Progress | None
+) -> RejectionRate | None:
+    return estimate_power(result, rng=choices.seed, progress=progress) if choices.power else None

@@ -9,9 +9,8 @@ from scipy.special import stdtrit
 from marlr_core.experiments.constraints import sampled_lf
 from marlr_core.experiments.runs import ALPHA, Mapper, Run, Series, Steps, fill, signed, study_runs
 from marlr_core.likelihood.ratio import compute_ratio
-from marlr_core.parallel import root_seed, stream
-from marlr_core.significance.null_mechanism import fit_null_mechanism
-from marlr_core.significance.resampling import Resampling
+from marlr_core.mar.network_test.resampling import Resampling
+from marlr_core.parallel import on_this_thread, root_seed, stream
 from marlr_core.simulation.datasets import draw_dataset
 from marlr_core.simulation.scenario import Scenario
 
@@ -103,7 +102,7 @@ def null_ratios(run: Run) -> list[float]:
     """LR on a few resamples of this data set, drawn as the test draws them."""
     dataset = draw_dataset(run.scenario, run.seed, run.index)
     observations, seed = dataset.observations, root_seed([run.seed, run.index])
-    mechanism = fit_null_mechanism(observations)
-    resampling = Resampling(observations, dataset.network.structure, mechanism, seed)
-    resampling.extend_here(RESAMPLES, None)
+    resampling = Resampling(observations, dataset.network.structure, seed)
+    with on_this_thread():
+        resampling.extend(RESAMPLES, None)
     return list(map(float, resampling.null_distribution))

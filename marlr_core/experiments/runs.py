@@ -8,8 +8,8 @@ from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
-from marlr_core.likelihood.effort import DEFAULT, SINGLE_RANDOM_START
 from marlr_core.likelihood.ratio import compute_ratio
+from marlr_core.likelihood.restarts import INFORMED_STARTS, SINGLE_RANDOM_START
 from marlr_core.simulation.datasets import draw_dataset
 from marlr_core.simulation.scenario import Scenario
 
@@ -55,9 +55,9 @@ class Series(Generic[Value]):
 
 def statistic(run: Run) -> float:
     dataset = draw_dataset(run.scenario, run.seed, run.index, mechanism_index=run.mechanism)
-    effort = DEFAULT if run.start is None else SINGLE_RANDOM_START
+    policy = INFORMED_STARTS if run.start is None else SINGLE_RANDOM_START
     rng = run.seed if run.start is None else [run.seed, run.start]
-    return compute_ratio(dataset.observations, dataset.network.structure, rng=rng, effort=effort).lr
+    return compute_ratio(dataset.observations, dataset.network.structure, rng=rng, policy=policy).lr
 
 
 def fill(

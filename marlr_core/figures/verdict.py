@@ -1,23 +1,17 @@
-"""The pictures behind a verdict: the statistic among its resamples, and the ladder of models."""
+"""The picture behind a verdict: the statistic among its resamples."""
 
 import numpy as np
 import plotly.graph_objects as go
 
 from marlr_core.figures import theme
-from marlr_core.phrases import counted
-from marlr_core.significance.result import MarTestResult
+from marlr_core.mar.test import MarTest
 
 _BARS = 30
 # Further than this many of its own ranges from the observed value, the null would be a sliver.
 _FAR = 4
-_RUNG_MARKS = {
-    "tenable": ("no conflict found", theme.BLUE, "circle-open"),
-    "conflict": ("conflict", theme.ORANGE, "x"),
-    "untestable": ("untestable", theme.GREY, "square-open"),
-}
 
 
-def null_figure(result: MarTestResult) -> go.Figure:
+def null_figure(result: MarTest) -> go.Figure:
     """LR on data simulated under MAR and the model, with κ and the observed value."""
     null, observed = result.null_distribution, result.statistic
     spread = float(np.ptp(null)) or abs(observed) or 1e-3
@@ -62,49 +56,5 @@ def null_figure(result: MarTestResult) -> go.Figure:
     figure.update_xaxes(range=[low - (high - low) / 20, high + (high - low) / 20])
     figure.update_layout(
         xaxis_title="LR per case (further left: more conflict)", yaxis_title="Resamples"
-    )
-    return theme.styled(figure, height=340)
-
-
-def ladder_figure(result: MarTestResult) -> go.Figure:
-    """Each model tried, the simplest lowest, at the p-value that decides its status."""
-    rungs = result.ladder
-    pvalues = [min(rung.pvalue, rung.model_pvalue) for rung in rungs]
-    labels = [f"{theme.plain(rung.model)} ({counted(rung.edges, 'edge')})" for rung in rungs]
-    figure = go.Figure()
-    for status, (name, colour, symbol) in _RUNG_MARKS.items():
-        places = [place for place, rung in enumerate(rungs) if rung.status == status]
-        if places:
-            figure.add_scatter(
-                x=[pvalues[place] for place in places],
-                y=places,
-                mode="markers",
-                marker={
-                    "color": colour,
-                    "symbol": symbol,
-                    "size": 16,
-                    "line": {"width": 2 * ("open" in symbol)},
-                },
-                name=name,
-                showlegend=True,
-                hovertemplate="p = %{x:.3g}<extra></extra>",
-            )
-    figure.add_scatter(
-        x=[result.alpha] * 2,
-        y=[-0.5, len(rungs) - 0.5],
-        mode="lines",
-        line={"color": theme.CRITICAL, "dash": "dash"},
-        name=f"α = {result.alpha:g}",
-        hoverinfo="name",
-    )
-    lowest = min(0.01, result.alpha, *pvalues)
-    figure.update_layout(
-        xaxis={
-            "title": "Smaller p-value of test and model check",
-            "type": "log",
-            "range": [np.log10(lowest) - 0.3, 0.2],
-            "tickvals": [0.0001, 0.001, 0.01, 0.1, 1],
-        },
-        yaxis={"tickvals": list(range(len(rungs))), "ticktext": labels},
     )
     return theme.styled(figure, height=340)

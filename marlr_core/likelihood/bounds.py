@@ -6,9 +6,9 @@ from marlr_core.arrays import Ints, Masks
 from marlr_core.likelihood.alternation import Descent
 from marlr_core.likelihood.car import CarFit, fit_car
 from marlr_core.likelihood.circuit import SCALE
-from marlr_core.likelihood.effort import Effort
 from marlr_core.likelihood.face_value import EmFit
 from marlr_core.likelihood.overlap import count_states, find_overlap
+from marlr_core.likelihood.restarts import RestartPolicy
 from marlr_core.likelihood.row_index import RowIndex
 from marlr_core.likelihood.saturated import fit_aim
 
@@ -19,7 +19,7 @@ _DRAWS, _BATCH, _STANDARD_ERRORS = 40_000, 500, 3
 _PRICING_ROUNDS, _PRICING_TOLERANCE = 5, 1e-3
 
 
-def bound_saturated(em: EmFit, rng: np.random.Generator, effort: Effort) -> Descent:
+def bound_saturated(em: EmFit, rng: np.random.Generator, policy: RestartPolicy) -> Descent:
     """An upper bound on D_sat: the divergence of the better of two completions.
 
     One is EM's own. The other is AI&M's on the rows less their unlikely levels, narrowed until
@@ -37,7 +37,7 @@ def bound_saturated(em: EmFit, rng: np.random.Generator, effort: Effort) -> Desc
         size = np.log(count_states(masks)).sum()
         if size < _WORTH_A_TRY * failed_size:
             if (overlap := find_overlap(masks)) is not None:
-                narrowed = fit_aim(em, masks, overlap, rng, effort)
+                narrowed = fit_aim(em, masks, overlap, rng, policy)
                 return min(plain, narrowed, key=lambda descent: descent.divergence)
             failed_size = size
     return plain

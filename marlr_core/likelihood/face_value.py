@@ -8,9 +8,14 @@ from marlr_core.arrays import Codes, Floats, Ints, Seed
 from marlr_core.likelihood.alternation import Problem
 from marlr_core.likelihood.car import fit_car
 from marlr_core.likelihood.circuit import SCALE, Circuit, compile_sets, draw_completions
-from marlr_core.likelihood.effort import DEFAULT, Effort, gap_tolerance, tolerance_for
 from marlr_core.likelihood.layout import layout_of
 from marlr_core.likelihood.overlap import find_overlap
+from marlr_core.likelihood.restarts import (
+    INFORMED_STARTS,
+    RestartPolicy,
+    gap_tolerance,
+    tolerance_for,
+)
 from marlr_core.networks.network import Network, Structure
 from marlr_core.table.observations import Observations
 
@@ -43,7 +48,7 @@ def fit_em(
     structure: Structure,
     *,
     rng: Seed,
-    effort: Effort = DEFAULT,
+    policy: RestartPolicy = INFORMED_STARTS,
     start: Network | None = None,
 ) -> EmFit:
     """The best of several EM runs, or the one run from `start`, a network of this structure."""
@@ -53,7 +58,7 @@ def fit_em(
     no_cells = np.zeros(n_rows + 1, dtype=np.uint32)
     problem = Problem(circuit, observations.shares, 0, no_cells, no_cells[:0], np.arange(n_rows))
     hidden = (observations.shares @ observations.coarse).max() > _HIDDEN_SHARE
-    starts = effort.starts(
+    starts = policy.starts(
         problem, layout.uniform(), np.random.default_rng(rng), _HIDDEN_RESTARTS * hidden
     )
     best = problem.best_descent(

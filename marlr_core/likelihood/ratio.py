@@ -7,9 +7,9 @@ import numpy as np
 from marlr_core.arrays import Seed
 from marlr_core.likelihood.bounds import bound_car, bound_saturated
 from marlr_core.likelihood.car import fit_car
-from marlr_core.likelihood.effort import DEFAULT, Effort, gap_tolerance
 from marlr_core.likelihood.face_value import EmFit, fit_em, fit_unrestricted
 from marlr_core.likelihood.overlap import find_overlap
+from marlr_core.likelihood.restarts import INFORMED_STARTS, RestartPolicy, gap_tolerance
 from marlr_core.likelihood.saturated import fit_aim
 from marlr_core.networks.network import Network, Structure
 from marlr_core.table.observations import Observations
@@ -49,23 +49,29 @@ class LikelihoodRatio:
 
 
 def compute_ratio(
-    observations: Observations, structure: Structure, *, rng: Seed, effort: Effort = DEFAULT
+    observations: Observations,
+    structure: Structure,
+    *,
+    rng: Seed,
+    policy: RestartPolicy = INFORMED_STARTS,
 ) -> LikelihoodRatio:
     rng = np.random.default_rng(rng)
     em = fit_unrestricted(observations, structure) if structure.is_saturated else None
-    return ratio_from_em(em or fit_em(observations, structure, rng=rng, effort=effort), rng, effort)
+    return ratio_from_em(em or fit_em(observations, structure, rng=rng, policy=policy), rng, policy)
 
 
-def ratio_from_em(em: EmFit, rng: np.random.Generator, effort: Effort = DEFAULT) -> LikelihoodRatio:
+def ratio_from_em(
+    em: EmFit, rng: np.random.Generator, policy: RestartPolicy = INFORMED_STARTS
+) -> LikelihoodRatio:
     """The other two terms, given the first."""
     observations = em.observations
     overlap = find_overlap(observations.masks)
     exact, tolerance = overlap is not None, gap_tolerance(observations)
     if overlap is None:
-        car, aim = bound_car(em, rng), bound_saturated(em, rng, effort)
+        car, aim = bound_car(em, rng), bound_saturated(em, rng, policy)
     else:
         car = fit_car(observations.shares, overlap.cell_starts, overlap.rows, tolerance)
-        aim = fit_aim(em, observations.masks, overlap, rng, effort)
+        aim = fit_aim(em, observations.masks, overlap, rng, policy)
 
     d_sat, d_car = max(aim.divergence, 0.0), car.face_value - em.log_likelihood
     # D_sat was held to the divergence of EM's completion, which is also a floor under D_car. That

@@ -5,15 +5,15 @@ import numpy as np
 from marlr_core.arrays import Masks
 from marlr_core.likelihood.alternation import Descent, Problem
 from marlr_core.likelihood.circuit import compile_sets
-from marlr_core.likelihood.effort import Effort, tolerance_for
 from marlr_core.likelihood.face_value import EmFit
 from marlr_core.likelihood.overlap import Overlap
+from marlr_core.likelihood.restarts import RestartPolicy, tolerance_for
 
 _LOOSEN = 0.05
 
 
 def fit_aim(
-    em: EmFit, masks: Masks, overlap: Overlap, rng: np.random.Generator, effort: Effort
+    em: EmFit, masks: Masks, overlap: Overlap, rng: np.random.Generator, policy: RestartPolicy
 ) -> Descent:
     """Minimise KL(P_c ‖ P_θ) over the completions of the rows `masks`, which have `overlap`."""
     layout, n_cells = em.circuit.layout, len(overlap.masks)
@@ -25,7 +25,7 @@ def fit_aim(
     tolerance = tolerance_for(problem, em.observations.n)
     # Most of AI&M's seeming local optima are parameters that EM left too near 0 to grow back.
     loosened = layout.loosened(em.parameters, _LOOSEN)
-    best = problem.best_descent(effort.starts(problem, loosened, rng), tolerance)
+    best = problem.best_descent(policy.starts(problem, loosened, rng), tolerance)
     # A run from EM's own fit and completion starts at or below D_car, which makes LR ≤ 0.
     if problem.descend(em.parameters, tolerance, max_iterations=1).divergence < best.divergence:
         return problem.descend(em.parameters, tolerance)

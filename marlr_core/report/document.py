@@ -12,11 +12,12 @@ from marlr_core.diagnosis.patterns import find_patterns, missing_rates, most_tel
 from marlr_core.figures.graph import graph_figure
 from marlr_core.figures.missingness import combinations_figure, pattern_matrix, rates_figure
 from marlr_core.figures.sensitivity import estimates_figure, tipping_figure
-from marlr_core.figures.verdict import ladder_figure, null_figure
+from marlr_core.figures.verdict import null_figure
 from marlr_core.networks.model_string import to_model_string
 from marlr_core.report import evidence
 from marlr_core.report.methods import methods_paragraph
 from marlr_core.report.record import versions
+from marlr_core.report.result import worded, worded_power
 
 MOST_EDGES_DRAWN = 200
 
@@ -28,7 +29,7 @@ def to_html(analysis: Analysis) -> str:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    prepared, result = analysis.prepared, analysis.result
+    prepared, result = analysis.prepared, worded(analysis.result)
     patterns = find_patterns(prepared.frame, prepared.counts)
     figures = _result_figures(analysis)
     if patterns.missing.any():
@@ -43,13 +44,14 @@ def to_html(analysis: Analysis) -> str:
     return environment.get_template("report.html").render(
         analysis=analysis,
         result=result,
+        power=analysis.power and worded_power(analysis.power, result),
         prepared=prepared,
         summary=summary,
         evidence=evidence,
         patterns=patterns,
         figures={name: _embedded(name, figure) for name, figure in figures.items()},
         methods=methods_paragraph(analysis),
-        model=to_model_string(result.structure),
+        model=result.structure and to_model_string(result.structure),
         command=command_line(analysis.source.path, analysis.choices),
         versions=versions(),
         plotly=Markup(get_plotlyjs()),
@@ -61,9 +63,7 @@ def _result_figures(analysis: Analysis) -> dict[str, go.Figure]:
     figures = {}
     if len(result.null_distribution):
         figures["null"] = null_figure(result)
-    if result.ladder:
-        figures["ladder"] = ladder_figure(result)
-    if len(result.structure.edges) <= MOST_EDGES_DRAWN:
+    if result.structure and len(result.structure.edges) <= MOST_EDGES_DRAWN:
         figures["graph"] = graph_figure(result.structure.names, result.structure.edges)
     if sensitivity and sensitivity.open_cases:
         figures |= {

@@ -2,15 +2,16 @@
 
 from math import isfinite
 
+from marlr_core.mar.test import MarTest
 from marlr_core.phrases import counted
-from marlr_core.significance.result import MarTestResult
+from marlr_core.report.result import MarTestResult
 
 Rows = list[tuple[str, str, str]]
 
 COLUMNS = ("Quantity", "Value", "Meaning")
 
 
-def pvalue_rows(result: MarTestResult) -> Rows:
+def pvalue_rows(result: MarTest) -> Rows:
     """The checks that were made. An untestable table has few or none."""
     rows = []
     if len(result.null_distribution):
@@ -34,9 +35,11 @@ def pvalue_rows(result: MarTestResult) -> Rows:
     return rows
 
 
-def term_rows(result: MarTestResult) -> Rows:
+def term_rows(result: MarTest) -> Rows:
     """LR and its terms, per case in nats. A bound carries its sign."""
     fit = result.fit
+    if result.structure is None:
+        return []
     if fit is None:
         return [("LR", f"{result.statistic:.6f}", "The statistic")]
     at_most, at_least = ("", "") if fit.exact else ("≤ ", "≥ ")
@@ -55,27 +58,14 @@ def term_rows(result: MarTestResult) -> Rows:
 
 def findings(result: MarTestResult) -> list[str]:
     """Where the model and the data conflict, and what the gaps depend on."""
-    return [finding.sentence for finding in (*result.conflicts, *result.dependences)]
+    return [c.sentence for c in result.conflicts] + [d.sentence for d in result.dependences]
 
 
-def model_in_words(result: MarTestResult) -> str:
+def model_in_words(result: MarTest) -> str:
+    if result.structure is None:
+        return "not stated"
     edges = counted(len(result.structure.edges), "edge")
-    if result.ladder:
-        return f"a Bayesian network with {edges}, chosen by trying ever richer ones on these data"
     origin = (
         "learned from these data" if result.learned else "its structure stated rather than learned"
     )
     return f"a Bayesian network with {edges}, {origin}"
-
-
-def ladder_lines(result: MarTestResult) -> list[str]:
-    lines = []
-    for rung in result.ladder:
-        line = f"{rung.model} ({counted(rung.edges, 'edge')}): {rung.status}"
-        if rung.n_resamples:
-            line += (
-                f", p = {rung.pvalue:.3g}, model check {rung.model_pvalue:.3g}, "
-                f"after {rung.n_resamples} resamples"
-            )
-        lines.append(line)
-    return lines

@@ -6,7 +6,7 @@ from marlr_core.analysis.pipeline import Analysis
 from marlr_core.analysis.preparation import Prepared, Use
 from marlr_core.phrases import counted, quoted
 from marlr_core.report.evidence import model_in_words
-from marlr_core.significance.result import MarTestResult
+from marlr_core.report.result import MarTestResult, worded, worded_power
 
 _OUTCOMES = {
     "not-rejected": (
@@ -22,7 +22,7 @@ _OUTCOMES = {
 
 
 def methods_paragraph(analysis: Analysis) -> str:
-    result, prepared = analysis.result, analysis.prepared
+    result, prepared = worded(analysis.result), analysis.prepared
     sentences = [
         "We examined the assumption that values are missing at random (MAR) with marlr "
         f"{version('marlr')}, which builds on the likelihood-ratio test of Jaeger (2006).",
@@ -35,12 +35,10 @@ def methods_paragraph(analysis: Analysis) -> str:
         sentences.append(f"No test was possible. {result.explanation}")
     else:
         sentences += [*_test(result, analysis), _OUTCOMES[result.verdict]]
-        if result.learned and result.verdict == "not-rejected":
-            sentences.append("A learned model can absorb such departures, so the evidence is weak.")
         if result.could_flip:
             sentences.append("The verdict is within Monte Carlo error of changing.")
     if analysis.power:
-        sentences.append(analysis.power.sentence)
+        sentences.append(worded_power(analysis.power, result).sentence)
     if analysis.sensitivity:
         sentences.append(analysis.sensitivity.summary)
     return " ".join(sentences)

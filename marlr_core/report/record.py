@@ -10,6 +10,7 @@ from marlr_core.analysis.command import command_line
 from marlr_core.analysis.pipeline import Analysis
 from marlr_core.networks.files import to_bif
 from marlr_core.report.methods import methods_paragraph
+from marlr_core.report.result import worded, worded_power
 
 _PACKAGES = ("marlr", "numpy", "scipy", "numba", "pandas")
 
@@ -21,7 +22,7 @@ def versions() -> dict[str, str]:
 def to_json(analysis: Analysis) -> str:
     """The result's own keys, and beside them how it came about."""
     source, prepared = analysis.source, analysis.prepared
-    record = analysis.result.to_dict() | {
+    record = worded(analysis.result).to_dict() | {
         "file": {
             "name": source.name,
             "sha256": source.sha256,
@@ -34,7 +35,7 @@ def to_json(analysis: Analysis) -> str:
         "recodes": summary.recodes(prepared, most=None),
         "cautions": summary.cautions(prepared),
         "suspects": [asdict(suspect) for suspect in prepared.suspects],
-        "power": analysis.power and asdict(analysis.power),
+        "power": analysis.power and asdict(worded_power(analysis.power, analysis.result)),
         "sensitivity": analysis.sensitivity and analysis.sensitivity.to_dict(),
         "methods": methods_paragraph(analysis),
         "seed": analysis.choices.seed,

@@ -7,13 +7,14 @@ from collections.abc import Iterable
 from marlr_core.analysis import summary
 from marlr_core.analysis.pipeline import Analysis
 from marlr_core.report import evidence
+from marlr_core.report.result import worded, worded_power
 
 _WIDTH = 100
 _MOST_SUSPECTS = 12
 
 
 def to_text(analysis: Analysis) -> str:
-    prepared, result = analysis.prepared, analysis.result
+    prepared, result = analysis.prepared, worded(analysis.result)
     suspects = [suspect.sentence for suspect in prepared.suspects[:_MOST_SUSPECTS]]
     if more := len(prepared.suspects) - len(suspects):
         suspects.append(f"The report and the JSON list {more:,} more such values.")
@@ -22,11 +23,10 @@ def to_text(analysis: Analysis) -> str:
     rows = [*evidence.pvalue_rows(result), *evidence.term_rows(result)]
     verdict = [result.headline, result.explanation, *result.caveats, result.next_step]
     if analysis.power:
-        verdict.append(analysis.power.sentence)
+        verdict.append(worded_power(analysis.power, result).sentence)
     sections = {
         analysis.source.name: _wrapped([summary.overview(prepared), *summary.recodes(prepared)]),
         "To check": _wrapped([*summary.cautions(prepared), *suspects]),
-        "Models tried": _wrapped(evidence.ladder_lines(result)),
         "Numbers": [f"  {name:<13}{value:>15}  {meaning}" for name, value, meaning in rows],
         "Findings": _wrapped(evidence.findings(result)),
         "Does it change my answer?": _sensitivity(analysis),

@@ -9,6 +9,7 @@ import pandas as pd
 
 from marlr_core.arrays import Seed
 from marlr_core.errors import InputError
+from marlr_core.learning.structural_em import resolve
 from marlr_core.networks.models import load_model, parse_model
 from marlr_core.networks.network import Structure
 from marlr_core.parallel import Progress, root_seed
@@ -17,7 +18,6 @@ from marlr_core.sensitivity.profile import aim_estimate
 from marlr_core.sensitivity.question import Question, target_of
 from marlr_core.sensitivity.result import Sensitivity
 from marlr_core.sensitivity.tipping import fit_tipping
-from marlr_core.significance.learning import resolve
 from marlr_core.table.observations import Observations
 
 _MOST_SATURATED_STATES = 1024

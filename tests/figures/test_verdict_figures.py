@@ -8,7 +8,7 @@ import pytest
 from marlr_core.analysis.choices import Choices
 from marlr_core.analysis.examples import example_source
 from marlr_core.analysis.pipeline import analyse
-from marlr_core.figures.verdict import ladder_figure, null_figure
+from marlr_core.figures.verdict import null_figure
 from marlr_core.networks.models import parse_model
 from marlr_core.report.evidence import term_rows
 
@@ -28,14 +28,6 @@ def test_the_histogram_holds_every_resample_with_both_marks(result):
 def test_a_far_statistic_is_an_arrow_with_its_value(result):
     arrow = null_figure(replace(result, statistic=-5.0)).data[-1]
     assert "-5, far off the scale" in arrow.text[0]
-
-
-def test_every_rung_is_in_view_when_the_last_has_no_resamples():
-    result = analyse(example_source("slovenia"), Choices()).result
-    figure = ladder_figure(result)
-    shown = sorted(x for trace in figure.data if trace.mode == "markers" for x in trace.x)
-    assert shown == sorted(min(rung.pvalue, rung.model_pvalue) for rung in result.ladder)
-    assert 10 ** figure.layout.xaxis.range[0] < shown[0]
 
 
 def test_terms_that_are_only_bounds_say_so(result):

@@ -6,8 +6,8 @@ import pytest
 from scipy.optimize import minimize
 from scipy.special import xlogy
 
+from marlr_core.api import likelihood_ratio
 from marlr_core.lessons import testable, two_coins
-from marlr_core.significance.statistic import likelihood_ratio
 
 TABLE = testable.example_table()
 

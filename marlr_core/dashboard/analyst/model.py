@@ -15,7 +15,7 @@ from marlr_core.networks.models import Model, parse_model
 from marlr_core.networks.network import Structure
 
 _WAYS = {
-    "auto": ("Automatic", "Tries ever richer models, and reports the simplest that suits MAR."),
+    "auto": ("Automatic", "Describes the gaps. Testing MAR takes a model that you state."),
     "independent": ("Independent", "No column says anything about any other."),
     "naive-bayes": ("Naive Bayes", "One column explains every link among the others."),
     "tree": ("Tree", "Each column depends on one other, chosen from the data."),

@@ -23,9 +23,10 @@ from marlr_core.dashboard.analyst.verdict import choose_settings
 from marlr_core.dashboard.jobs import progress_bar, run_shared, shared_workers
 from marlr_core.dashboard.text import literal
 from marlr_core.errors import InputError
+from marlr_core.mar.network_test.power import RejectionRate
+from marlr_core.mar.test import MarTest
 from marlr_core.reading.files import Contents
-from marlr_core.significance.power import Power
-from marlr_core.significance.result import MarTestResult
+from marlr_core.report.wording import power_sentence
 from marlr_core.table.observations import MAX_COLUMNS
 
 _MOST_CAUTIONS = 1
@@ -111,20 +112,20 @@ def show_reading(prepared: Prepared, overview: DeltaGenerator, details: DeltaGen
         overview.warning("\n\n".join(map(literal, sentences)), icon=":material/visibility:")
 
 
-def run_test(prepared: Prepared, choices: Choices) -> MarTestResult:
-    def work() -> MarTestResult:
+def run_test(prepared: Prepared, choices: Choices) -> MarTest:
+    def work() -> MarTest:
         with progress_bar("Fitting the model") as progress, shared_workers():
             return pipeline.run_test(prepared, choices, progress)
 
     return remembered("result", prepared, replace(choices, power=False), work)
 
 
-def measure_power(result: MarTestResult, choices: Choices) -> Power | None:
-    def work() -> Power | None:
+def measure_power(result: MarTest, choices: Choices) -> RejectionRate | None:
+    def work() -> RejectionRate | None:
         with progress_bar("Measuring the power") as progress, shared_workers():
             return pipeline.measure_power(result, choices, progress)
 
     power = remembered("power", result, choices.power, work)
     if power:
-        st.markdown(literal(power.sentence))
+        st.markdown(literal(power_sentence(power, result)))
     return power

@@ -15,12 +15,13 @@ from marlr_core.dashboard.analyst.upload import Visit
 from marlr_core.dashboard.controls import LARGEST_SEED, show
 from marlr_core.dashboard.text import literal
 from marlr_core.figures.graph import graph_figure
-from marlr_core.figures.verdict import ladder_figure, null_figure
+from marlr_core.figures.verdict import null_figure
+from marlr_core.mar.test import MarTest
 from marlr_core.report import evidence
 from marlr_core.report.document import MOST_EDGES_DRAWN, to_html
 from marlr_core.report.methods import methods_paragraph
 from marlr_core.report.record import fitted_bif, to_json
-from marlr_core.significance.result import MarTestResult
+from marlr_core.report.result import worded
 
 
 def choose_settings(visit: Visit, choices: Choices) -> Choices:
@@ -55,8 +56,9 @@ def choose_settings(visit: Visit, choices: Choices) -> Choices:
     return replace(choices, resamples=resamples, alpha=alpha, seed=seed, power=power)
 
 
-def show_verdict(result: MarTestResult) -> None:
+def show_verdict(test: MarTest) -> None:
     """Nothing here is green or ticked: no verdict confirms MAR."""
+    result = worded(test)
     if result.verdict == "mar-rejected":
         st.badge(result.verdict, icon=":material/report:", color="red")
     elif result.verdict == "model-misfit":
@@ -73,20 +75,18 @@ def show_verdict(result: MarTestResult) -> None:
     st.caption(f"{pvalue}The model is {evidence.model_in_words(result)}. Change it under “Model”.")
 
 
-def show_evidence(result: MarTestResult) -> None:
+def show_evidence(test: MarTest) -> None:
+    result = worded(test)
     show_list(evidence.findings(result))
     pictures, numbers = st.columns(2, gap="large")
     with pictures:
         if len(result.null_distribution):
             show(null_figure(result), "null", alt="The statistic among its resampled values")
-        if result.ladder:
-            show(ladder_figure(result), "ladder", alt="The p-value under each model tried")
-            show_list(evidence.ladder_lines(result))
-    with numbers if len(result.null_distribution) or result.ladder else pictures:
+    with numbers if len(result.null_distribution) else pictures:
         rows = [*evidence.pvalue_rows(result), *evidence.term_rows(result)]
         table = pd.DataFrame(rows, columns=evidence.COLUMNS).map(literal)
         st.table(table, hide_index=True, border="horizontal")
-    if result.learned and len(result.structure.edges) <= MOST_EDGES_DRAWN:
+    if result.learned and result.structure and len(result.structure.edges) <= MOST_EDGES_DRAWN:
         st.markdown("**The model that was learned**")
         figure = graph_figure(result.structure.names, result.structure.edges)
         show(figure, "learned graph", alt="The graph of the learned model")

@@ -10,36 +10,27 @@ from marlr_core.dashboard.explore.histogram import Job
 from marlr_core.dashboard.explore.reading import ALPHA, count_below, single_kappa
 from marlr_core.dashboard.explore.settings import Settings
 from marlr_core.dashboard.jobs import cached_tasks, stop_if_abandoned
-from marlr_core.parallel import stream
-from marlr_core.significance.evidence import binomial_interval
-from marlr_core.significance.test import rejects
-from marlr_core.simulation.datasets import draw_dataset
+from marlr_core.mar.network_test.power import simulated_verdict
+from marlr_core.mar.verdict import Verdict
+from marlr_core.monte_carlo import binomial_interval
 
 _RESAMPLES = 99
 _MEANINGS = {
     "Rejected by the single κ": "The paper's proposal: one κ, from MCAR runs, for all data sets.",
     "Rejected by the full test": f"Each data set gets its own κ, from {_RESAMPLES} resamples that "
-    "mimic its holes. The test also looks for an edge that the network lacks. Its level is 5%.",
+    "mimic its holes. The test also looks for an edge that the network lacks. Its level is 5%. "
+    "Only the verdict mar-rejected counts, not a conflict that is put down to the model.",
 }
 
 
-def _rejects(job: Job) -> bool:
-    scenario, seed, index = job
-    dataset = draw_dataset(scenario, seed, index)
-    return rejects(
-        dataset.observations,
-        dataset.network.structure,
-        n_resamples=_RESAMPLES,
-        alpha=ALPHA,
-        rng=stream(seed, index),
-        progress=stop_if_abandoned,
-    )
+def _verdict(job: Job) -> Verdict:
+    return simulated_verdict(*job, n_resamples=_RESAMPLES, alpha=ALPHA, progress=stop_if_abandoned)
 
 
 def show_rejections(settings: Settings, values: Sequence[float], mcar: Sequence[float]) -> None:
     """Test each data set in turn, and keep both shares up to date over those tested so far."""
     if settings.is_mcar or settings.mechanism == "MAR":
-        st.markdown("These data are MAR, so each rejection is a false alarm. About 5% is right.")
+        st.markdown("These data are MAR, so each rejection is a false alarm. Up to 5% is right.")
     else:
         st.markdown("These data are not MAR, so the more rejections the better.")
     slots = [column.empty() for column in st.columns(2)]
@@ -47,9 +38,9 @@ def show_rejections(settings: Settings, values: Sequence[float], mcar: Sequence[
     kappa = single_kappa(mcar)
     jobs = [(settings.scenario, settings.seed, index) for index in range(settings.datasets)]
     rejected = 0
-    with closing(cached_tasks(_rejects, jobs, long=True)) as results:
-        for tested, result in enumerate(results, start=1):
-            rejected += result
+    with closing(cached_tasks(_verdict, jobs, long=True)) as verdicts:
+        for tested, verdict in enumerate(verdicts, start=1):
+            rejected += verdict == Verdict.MAR_REJECTED
             counts = (count_below(values[:tested], kappa), rejected)
             for slot, label, count in zip(slots, _MEANINGS, counts, strict=True):
                 _share(slot, label, count, tested)

@@ -3,6 +3,7 @@
 It needs no model and no coding of the levels as numbers.
 """
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -10,25 +11,39 @@ from scipy.special import chdtrc, xlogy
 
 from marlr_core.arrays import Floats, Ints
 from marlr_core.likelihood.circuit import only_levels
-from marlr_core.significance.evidence import Rank, rank
+from marlr_core.monte_carlo import Rank, rank
 from marlr_core.table.observations import Observations
 
 
-class Link(NamedTuple):
-    """Column `incomplete` is coarse at a rate that varies with the level of column `driver`."""
+@dataclass(frozen=True, eq=False)
+class Dependence:
+    """The first of `columns` has gaps at a rate that varies with the level of the second.
 
-    incomplete: int
-    driver: int
+    `rates` and `totals` have an entry for each of the second column's `levels`. The gaps are
+    missing cells, or with `partial` sets of levels. `pvalue` allows for the search over all pairs.
+    """
+
+    columns: tuple[str, str]
     pvalue: float
+    levels: tuple[str, ...]
     rates: Floats
     totals: Ints
+    partial: bool
 
 
 class McarCheck(NamedTuple):
-    """`links` holds every pair, the strongest first, with p-values that allow for the search."""
+    """`pairs` holds every pair of columns that could be tested, the strongest first."""
 
     rank: Rank
-    links: tuple[Link, ...]
+    pairs: tuple[Dependence, ...]
+
+    def significant(self, alpha: float) -> tuple[Dependence, ...]:
+        """The strongest significant dependence of each incomplete column."""
+        strongest: dict[str, Dependence] = {}
+        for pair in self.pairs:
+            if pair.pvalue <= alpha:
+                strongest.setdefault(pair.columns[0], pair)
+        return tuple(strongest.values())
 
 
 def check_mcar(observations: Observations, n_draws: int, rng: np.random.Generator) -> McarCheck:
@@ -39,7 +54,8 @@ def check_mcar(observations: Observations, n_draws: int, rng: np.random.Generato
     """
     levels, counts = only_levels(observations.masks), observations.counts
     # A partial cell depends on its own value even at random, so holes are preferred where any are.
-    holes = np.where(observations.missing.any(axis=0), observations.missing, observations.coarse)
+    has_missing = np.asarray(observations.missing.any(axis=0))
+    holes = np.where(has_missing, observations.missing, observations.coarse)
     rows_with_holes = [np.flatnonzero(column) for column in holes.T]
     strongest, found = np.zeros(n_draws + 1), []
     for driver, cardinality in enumerate(observations.cardinalities):
@@ -50,18 +66,25 @@ def check_mcar(observations: Observations, n_draws: int, rng: np.random.Generato
             if np.count_nonzero(totals) < 2 or not 0 < hidden.sum() < totals.sum():
                 continue
             shuffled = rng.multivariate_hypergeometric(totals, int(hidden.sum()), n_draws)
-            strength = _strength(np.vstack([hidden, shuffled]), totals)
+            strength = _neg_log_pvalue(np.vstack([hidden, shuffled]), totals)
             np.maximum(strongest, strength, out=strongest)
             found.append((strength[0], incomplete, driver, hidden / np.maximum(totals, 1), totals))
     found.sort(key=lambda pair: -pair[0])
-    links = (
-        Link(incomplete, driver, rank(np.append(own, strongest[1:])).pvalue, rates, totals)
+    pairs = (
+        Dependence(
+            columns=(observations.names[incomplete], observations.names[driver]),
+            pvalue=rank(np.append(own, strongest[1:])).pvalue,
+            levels=observations.levels[driver],
+            rates=rates,
+            totals=totals,
+            partial=not has_missing[incomplete],
+        )
         for own, incomplete, driver, rates, totals in found
     )
-    return McarCheck(rank(strongest), tuple(links))
+    return McarCheck(rank(strongest), tuple(pairs))
 
 
-def _strength(hidden: Floats, totals: Ints) -> Floats:
+def _neg_log_pvalue(hidden: Floats, totals: Ints) -> Floats:
     """−log of the χ² tail of G², for each row of hidden counts by level."""
 
     def fit(missing: Floats, total: Floats | Ints) -> Floats:

@@ -8,9 +8,8 @@ from joblib import parallel_config
 
 import marlr_core as marlr
 from marlr_core import Verdict
-from marlr_core.significance.verdict import Ground
-from marlr_core.significance.wording import verdict_words
-from marlr_core.table.coding import encode
+from marlr_core.mar.verdict import Reason
+from marlr_core.report.wording import verdict_words
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 
@@ -31,7 +30,7 @@ def result_of(name, model, **options):
         ("asia-mar-a", "asia", "not-rejected"),
         ("asia-heavy-a", "asia", "mar-rejected"),
         ("asia-mcar-a", "independent", "model-misfit"),
-        ("asia-heavy-a", "tree", "model-misfit"),
+        ("asia-heavy-a", "tree", "untestable"),
     ],
 )
 def test_reference_tables_get_their_verdict(name, model, verdict):
@@ -80,21 +79,21 @@ def test_one_seed_gives_one_result_on_any_number_of_workers():
     assert result_of("asia-small-a", "asia", rng=6).to_dict() != alone
 
 
-def test_the_ladder_stops_at_the_simplest_tenable_model():
-    result = result_of("asia-mcar-a", "auto")
-    assert [(rung.model, rung.status) for rung in result.ladder] == [
-        ("independent", "conflict"),
-        ("tree", "conflict"),
-        ("learned", "tenable"),
-    ]
-    assert len(result.null_distribution) == 39
-    assert "weak evidence" in str(result)
-
-
-def test_the_ladder_never_blames_mar():
+def test_without_a_model_nothing_is_fitted_and_the_gaps_are_described():
     result = result_of("two-coins-jaeger2022", "auto")
-    assert result.verdict == Verdict.UNTESTABLE
-    assert [rung.status for rung in result.ladder] == ["conflict", "untestable"]
+    assert (result.verdict, result.reason) == (Verdict.UNTESTABLE, Reason.NO_CLAIM)
+    assert (result.fit, result.n_resamples, result.to_dict()["structure"]) == (None, 0, None)
+    assert result.dependences[0].columns == ("B", "A")
+
+
+@pytest.mark.parametrize(("model", "conflict"), [("tree", True), ("learned", False)])
+def test_a_learned_model_gets_its_numbers_but_no_verdict(model, conflict):
+    result = result_of("asia-mcar-a", model)
+    assert (result.verdict, result.reason) == (Verdict.UNTESTABLE, Reason.MODEL_FROM_DATA)
+    stated = result_of("asia-mcar-a", result.to_dict()["structure"])
+    assert stated.verdict == ("model-misfit" if conflict else "not-rejected")
+    assert result.statistic == pytest.approx(stated.statistic, abs=1e-4)
+    assert (len(result.null_distribution), result.pvalue <= 0.05) == (39, conflict)
 
 
 def test_a_complete_table_is_untestable_with_the_reason():
@@ -117,14 +116,12 @@ def test_a_model_that_restricts_only_complete_columns_is_untestable():
     assert result.null_distribution == pytest.approx(0, abs=1e-6)
 
 
-@pytest.mark.parametrize("model", ["auto", "survey"])
 @pytest.mark.parametrize(("n", "holes"), [(286, 9), (25, 25)])
-def test_scant_data_get_no_reassurance(n, holes, model):
+def test_scant_data_get_no_reassurance(n, holes):
     frame = marlr.simulate("survey", n=n, mu=0, sigma=0)
     frame.iloc[:holes:2, 0] = frame.iloc[1:holes:2, 1] = None
-    result = marlr.mar_test(frame, model, n_resamples=39)
+    result = marlr.mar_test(frame, "survey", n_resamples=39)
     assert result.verdict != Verdict.NOT_REJECTED
-    assert all(rung.status != "tenable" for rung in result.ladder)
 
 
 def test_too_few_resamples_to_reject_give_no_reassurance():
@@ -141,9 +138,9 @@ def test_alarm_is_tested_through_the_same_call():
     assert set(result.conflicts[0].columns) == {"PAP", "HYPOVOLEMIA"}
 
 
-@pytest.mark.parametrize("ground", Ground)
-def test_words_never_overclaim(ground):
-    text = " ".join(verdict_words(ground, encode(pd.DataFrame({"x": [1]})), on_ladder=False))
+@pytest.mark.parametrize("reason", Reason)
+def test_words_never_overclaim(reason):
+    text = " ".join(verdict_words(reason, 100, 30))
     assert "data are MAR" not in text
     assert "are missing at random" not in text
     assert ("not missing at random" in text) == ("If this model is right" in text)

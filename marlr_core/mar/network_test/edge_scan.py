@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 
 from marlr_core.arrays import Floats, Ints
+from marlr_core.learning.contingency import Cases
 from marlr_core.networks.network import Structure
-from marlr_core.significance.contingency import Cases
 
 _MAX_TABLE = 500_000
 

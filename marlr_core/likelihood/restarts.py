@@ -15,7 +15,7 @@ _MAX_RESTARTS = 8
 
 
 @dataclass(frozen=True)
-class Effort:
+class RestartPolicy:
     """With `informed`, a fit starts from a good guess and then restarts at random."""
 
     informed: bool
@@ -32,8 +32,8 @@ class Effort:
             yield problem.circuit.layout.random(rng)
 
 
-DEFAULT = Effort(informed=True)
-SINGLE_RANDOM_START = Effort(informed=False)
+INFORMED_STARTS = RestartPolicy(informed=True)
+SINGLE_RANDOM_START = RestartPolicy(informed=False)
 
 
 def tolerance_for(problem: Problem, n_cases: float) -> float:

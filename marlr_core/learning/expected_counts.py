@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from marlr_core.arrays import Floats
+from marlr_core.learning.contingency import Cases
 from marlr_core.likelihood.circuit import SCALE
 from marlr_core.likelihood.face_value import EmFit
-from marlr_core.significance.contingency import Cases
 from marlr_core.table.observations import level_membership
 
 _MAX_LISTED = 50_000

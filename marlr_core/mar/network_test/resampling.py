@@ -8,14 +8,14 @@ import numpy as np
 from scipy.special import gammaln
 
 from marlr_core.arrays import Floats
+from marlr_core.learning.contingency import Cases
+from marlr_core.learning.expected_counts import expected_cases
 from marlr_core.likelihood.face_value import fit_em
 from marlr_core.likelihood.ratio import LikelihoodRatio, ratio_from_em
+from marlr_core.mar.network_test.edge_scan import EdgeScan
+from marlr_core.mar.network_test.null_mechanism import NullMechanism, fit_null_mechanism
 from marlr_core.networks.network import Network, Structure
 from marlr_core.parallel import Progress, collect, stream
-from marlr_core.significance.contingency import Cases
-from marlr_core.significance.edge_scan import EdgeScan
-from marlr_core.significance.expectation import expected_cases
-from marlr_core.significance.null_mechanism import NullMechanism
 from marlr_core.table.observations import Observations
 
 _PSEUDO_COUNTS = np.array([0.001, 0.01, 0.03, 0.07, 0.15])
@@ -23,8 +23,8 @@ _PSEUDO_COUNTS = np.array([0.001, 0.01, 0.03, 0.07, 0.15])
 _RESAMPLES = 100
 
 
-class Measures(NamedTuple):
-    """Deviances, which is 2N times a distance per case. With a row per table, once stacked."""
+class Deviances(NamedTuple):
+    """Each is 2N times a distance per case, with a row per table."""
 
     lr: Floats
     d_sat: Floats
@@ -32,7 +32,7 @@ class Measures(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Null:
+class NullModel:
     """All that a worker needs to draw and measure one resample."""
 
     network: Network
@@ -43,15 +43,14 @@ class Null:
 
 
 class Resampling:
-    """Holds the table's own measures, and as many resamples' as have been asked for."""
+    """Holds the table's own deviances, and as many resamples' as have been asked for."""
 
-    def __init__(
-        self, observations: Observations, structure: Structure, mechanism: NullMechanism, seed: int
-    ) -> None:
+    def __init__(self, observations: Observations, structure: Structure, seed: int) -> None:
+        mechanism = fit_null_mechanism(observations)
         scan = EdgeScan.of(structure, observations.cardinalities)
         self.observations = observations
         self.fit, cases = _fit(observations, structure, np.random.default_rng(seed))
-        self.null = Null(
+        self.null = NullModel(
             _smoothed(self.fit.em_network, cases), mechanism, scan, round(observations.n), seed
         )
         self._rows = [_measure(self.fit, scan, cases)]
@@ -60,7 +59,7 @@ class Resampling:
     def count(self) -> int:
         return len(self._rows) - 1
 
-    def extend(self, n_resamples: int, stage: str, progress: Progress | None) -> None:
+    def extend(self, n_resamples: int, progress: Progress | None) -> None:
         """Go on to `n_resamples`, on the workers."""
         done = self.count
 
@@ -69,29 +68,22 @@ class Resampling:
                 progress(stage, done + more, n_resamples)
 
         self._rows += collect(
-            partial(_resample, self.null), range(done, n_resamples), stage, report
+            partial(_resample, self.null), range(done, n_resamples), "Resampling", report
         )
-
-    def extend_here(self, n_resamples: int, progress: Progress | None) -> None:
-        """The same on this thread, for a caller that is a task itself."""
-        for index in range(self.count, n_resamples):
-            self._rows.append(_resample(self.null, index))
-            if progress:
-                progress("Resamples", index + 1, n_resamples)
 
     @property
     def null_distribution(self) -> Floats:
         """LR per case in each resample."""
-        return self.measures.lr[1:] / (-2 * self.observations.n)
+        return self.deviances.lr[1:] / (-2 * self.observations.n)
 
     @property
-    def measures(self) -> Measures:
+    def deviances(self) -> Deviances:
         """Row 0 is the table itself."""
         stacked = np.array(self._rows)
-        return Measures(stacked[:, 0], stacked[:, 1], stacked[:, 2:])
+        return Deviances(stacked[:, 0], stacked[:, 1], stacked[:, 2:])
 
 
-def _resample(null: Null, index: int) -> Floats:
+def _resample(null: NullModel, index: int) -> Floats:
     rng = stream(null.seed, _RESAMPLES, index)
     observations = null.mechanism.resample(null.network, null.n, rng)
     fit, cases = _fit(observations, null.scan.structure, rng)

@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
-from marlr_core.likelihood.ratio import LikelihoodRatio
-from marlr_core.significance.mcar_check import Link
-from marlr_core.significance.verdict import MIN_CASES, MIN_INCOMPLETE, Ground
-from marlr_core.table.observations import Observations
+from marlr_core.diagnosis.mcar import Dependence
+from marlr_core.mar.network_test.power import RejectionRate
+from marlr_core.mar.network_test.result import Conflict
+from marlr_core.mar.network_test.rule import MIN_CASES, MIN_INCOMPLETE
+from marlr_core.mar.test import MarTest
+from marlr_core.mar.verdict import Reason
 
 _SENSITIVITY = "check how far your answer moves when the missing values are allowed to differ"
 
@@ -16,93 +18,84 @@ class Words(NamedTuple):
     next_step: str
 
 
-def verdict_words(ground: Ground, observations: Observations, on_ladder: bool) -> Words:
-    cases, incomplete = round(observations.n), round(observations.n_incomplete)
-    if on_ladder and ground in (Ground.NO_MECHANISM_FITS, Ground.MODEL_FROM_DATA):
-        return Words(
-            "No model that was tried fits, so MAR can't be judged",
-            "The data conflict with every model on the ladder, from the simplest to the richest. "
-            "That can be the models' fault, so it says nothing for or against missing at random.",
-            "Test fewer columns, or state the independences that you believe as a model.",
-        )
+def verdict_words(reason: Reason, cases: int, incomplete: int) -> Words:
     return {
-        Ground.NOTHING_MISSING: Words(
+        Reason.NOTHING_MISSING: Words(
             "Nothing is missing, so there is nothing to test",
             "Every column that has two or more levels is recorded in every row.",
             "If a code such as -9 or 'unknown' stands for a missing value, mark it as missing.",
         ),
-        Ground.SATURATED: Words(
+        Reason.NO_CLAIM: Words(
+            "The data alone can't test MAR",
+            "Whatever the recorded values are, some missing-at-random explanation fits them. A "
+            "test needs an independence that you believe for other reasons.",
+            f"State such an independence as a model, or {_SENSITIVITY}.",
+        ),
+        Reason.MODEL_FROM_DATA: Words(
+            "A model learned from these data can't test MAR",
+            "It can absorb the very dependence that a non-random mechanism creates, and it can "
+            "miss a real one. LR and the p-values describe its fit, and say nothing for or "
+            "against missing at random.",
+            "Take it as a draft: keep the independences that you can vouch for, and state them as "
+            "your model.",
+        ),
+        Reason.SATURATED: Words(
             "MAR can't be tested with this model",
-            (
-                "The simpler models don't fit, and the next one"
-                if on_ladder and len(observations.names) > 1
-                else "This model"
-            )
-            + " lets every column depend on every other. Some missing-at-random explanation then "
-            "always fits as well as any other, whatever the data.",
+            "This model lets every column depend on every other. Some missing-at-random "
+            "explanation then always fits as well as any other, whatever the data.",
             f"State an independence that you believe, add more columns, or {_SENSITIVITY}.",
         ),
-        Ground.FLAT: Words(
+        Reason.CONSTANT_STATISTIC: Words(
             "MAR can't be tested with this model and these gaps",
             "The statistic is the same in your table and in every table simulated like it, so it "
             "can't tell missing at random from anything else.",
             f"State an independence that involves the incomplete columns, or {_SENSITIVITY}.",
         ),
-        Ground.FEW_RESAMPLES: Words(
+        Reason.FEW_RESAMPLES: Words(
             "Too few resamples to test MAR",
             "With so few resamples, no p-value can be as small as the significance level.",
             "Run the test again with more resamples.",
         ),
-        Ground.FEW_CASES: Words(
+        Reason.FEW_CASES: Words(
             "Too little data to test MAR",
             f"No conflict was found, but with {incomplete:,} incomplete among {cases:,} cases "
             f"hardly any could be. A pass needs at least {MIN_CASES} cases, {MIN_INCOMPLETE} of "
             "them incomplete, to mean anything.",
             f"Argue from how the data were collected, and {_SENSITIVITY}.",
         ),
-        Ground.NO_MECHANISM_FITS: Words(
+        Reason.NO_MECHANISM_FITS: Words(
             "The model doesn't fit, so MAR can't be judged",
             "The data conflict with this model however the missing values are filled in. "
             "That says nothing for or against missing at random.",
             "Add the dependences that the model lacks, and test again.",
         ),
-        Ground.HOLES_LOOK_RANDOM: Words(
+        Reason.GAPS_LOOK_RANDOM: Words(
             "The model probably doesn't fit, so MAR can't be judged",
             "The data conflict with this model and missing at random taken together. The gaps "
             "show no link to any recorded value, so a wrong model is the plainer explanation.",
             "Add the dependences that the model lacks, and test again.",
         ),
-        Ground.MODEL_FROM_DATA: Words(
-            "The learned model may not fit, so MAR can't be judged",
-            "The data conflict with this model and missing at random taken together. A model "
-            "learned from the data often misses a real dependence, so the blame may be its own.",
-            "State the independences that you believe as a model, and test again.",
-        ),
-        Ground.CONFLICT: Words(
+        Reason.CONFLICT: Words(
             "If this model is right, the data are not missing at random",
             "The recorded values fit this model only if whether a value is missing depends on "
             "something unrecorded. A dependence that the model leaves out could look the same.",
             "Ask whether the conflict could be a real dependence. If not, don't rely on EM or "
             f"multiple imputation alone: {_SENSITIVITY}.",
         ),
-        Ground.NO_CONFLICT: Words(
+        Reason.NO_CONFLICT: Words(
             "No evidence against MAR under this model",
             "The data are consistent with this model and missing at random taken together. "
             "That is no proof: many other mechanisms leave no trace in the recorded values.",
             f"Ask for the test's power at this size, and {_SENSITIVITY}.",
         ),
-    }[ground]
+    }[reason]
 
 
-def caveats(
-    ground: Ground, fit: LikelihoodRatio | None, *, learned: bool, could_flip: bool
-) -> tuple[str, ...]:
+def caveats(test: MarTest) -> tuple[str, ...]:
+    fit = test.fit
     notes = {
-        "The model was chosen from these same data, and can absorb the very dependence that a "
-        "non-random mechanism creates. This is weak evidence: a model that you believe for other "
-        "reasons gives a stronger test.": learned and ground is Ground.NO_CONFLICT,
         "A p-value is close enough to the significance level that more resamples could change "
-        "the verdict.": could_flip,
+        "the verdict.": test.could_flip,
         "The incomplete rows overlap in too many ways to list, so LR and Lf are upper bounds and "
         "LL_sat is a lower bound. The resamples were treated alike.": fit is not None
         and not fit.exact,
@@ -113,7 +106,8 @@ def caveats(
     return tuple(note for note, applies in notes.items() if applies)
 
 
-def conflict_sentence(first: str, second: str, given: tuple[str, ...]) -> str:
+def conflict_sentence(conflict: Conflict) -> str:
+    (first, second), given = conflict.columns, conflict.given
     among = f", even among cases alike in {_joined(given)}" if given else ""
     return (
         f"In the recorded data, {first} and {second} depend on each other more than the model "
@@ -121,17 +115,29 @@ def conflict_sentence(first: str, second: str, given: tuple[str, ...]) -> str:
     )
 
 
-def dependence_sentence(link: Link, observations: Observations) -> str:
-    incomplete, driver = (observations.names[c] for c in (link.incomplete, link.driver))
-    state = "missing" if observations.missing[:, link.incomplete].any() else "only partly recorded"
+def dependence_sentence(pair: Dependence) -> str:
+    incomplete, driver = pair.columns
+    state = "only partly recorded" if pair.partial else "missing"
     # The levels to quote are those that stand out most for their size, not tiny ones at 0 or 100%.
-    overall = link.rates @ link.totals / link.totals.sum()
-    excess = (link.rates - overall) * link.totals**0.5
-    high, low, levels = excess.argmax(), excess.argmin(), observations.levels[link.driver]
+    overall = pair.rates @ pair.totals / pair.totals.sum()
+    excess = (pair.rates - overall) * pair.totals**0.5
+    high, low, levels = excess.argmax(), excess.argmin(), pair.levels
     return (
-        f"{incomplete} is {state} in {link.rates[high]:.0%} of cases where {driver} is "
-        f"{levels[high]}, and in {link.rates[low]:.0%} where it is {levels[low]}."
+        f"{incomplete} is {state} in {pair.rates[high]:.0%} of cases where {driver} is "
+        f"{levels[high]}, and in {pair.rates[low]:.0%} where it is {levels[low]}."
     )
+
+
+def power_sentence(rate: RejectionRate, test: MarTest) -> str:
+    sentence = (
+        f"With {test.n_cases:,} cases from this model and {test.missing_share:.1%} of the values "
+        f"missing, the test caught {rate.share:.0%} of {rate.datasets} strongly non-random "
+        f"mechanisms (95% interval {rate.low:.0%} to {rate.high:.0%}). By chance alone it would "
+        f"flag at most {test.alpha:.0%}."
+    )
+    if test.learned:
+        sentence += " That holds only if you can vouch for this model on other grounds."
+    return sentence
 
 
 def _joined(names: tuple[str, ...]) -> str:

@@ -1,0 +1,1 @@
+"""Structures learned from incomplete data, and the tables of counts behind them."""

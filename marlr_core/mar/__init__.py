@@ -1,0 +1,1 @@
+"""Tests of missing at random, as numbers."""

@@ -1,1 +1,0 @@
-"""From the statistic to a calibrated verdict."""

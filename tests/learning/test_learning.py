@@ -1,0 +1,54 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import marlr_core as marlr
+from marlr_core.learning import expected_counts
+from marlr_core.learning.contingency import Cases
+from marlr_core.learning.structural_em import resolve
+from marlr_core.likelihood.face_value import fit_em
+from marlr_core.networks.bundled import load_bundled
+
+
+def test_g_squared_agrees_with_scipy():
+    rng = np.random.default_rng(0)
+    codes = rng.integers([[3], [4], [2]], size=(3, 400)).astype(np.uint8)
+    cases = Cases(codes, np.array([3, 4, 2]), rng.random(400) + 0.5)
+    strata = [stats.chi2_contingency(t, lambda_="log-likelihood") for t in cases.table([2, 0, 1])]
+    g_squared, freedom = cases.dependence(0, [2], np.array([1]))
+    assert g_squared[0] == pytest.approx(sum(stratum.statistic for stratum in strata))
+    assert freedom[0] == sum(stratum.dof for stratum in strata)
+
+
+@pytest.mark.parametrize(("most_listed", "error"), [(50_000, 1e-3), (0, 0.02)])
+def test_expected_counts_give_back_ems_own_tables(most_listed, error, monkeypatch):
+    monkeypatch.setattr(expected_counts, "_MAX_LISTED", most_listed)
+    observations, structure = resolve(
+        marlr.simulate("survey", n=20_000, sigma=0), "survey", None, 0
+    )
+    em = fit_em(observations, structure, rng=0)
+    cases = expected_counts.expected_cases(em, np.random.default_rng(0))
+    assert cases.weights.sum() == pytest.approx(20_000)
+    for child, table in enumerate(em.network.tables):
+        counts = cases.table([*structure.parents[child], child])
+        assert counts / counts.sum(axis=-1, keepdims=True) == pytest.approx(table, abs=error)
+
+
+def skeleton(structure):
+    return set(map(frozenset, structure.edges))
+
+
+def test_structural_em_finds_the_network_when_hardly_a_row_is_complete():
+    frame = marlr.simulate("sachs", n=8000, mu=0.25, sigma=0)
+    _, learned = resolve(frame, "learned", None, 0)
+    assert len(frame.dropna()) < 500
+    assert len(skeleton(learned) ^ skeleton(load_bundled("sachs").structure)) <= 2
+
+
+def test_the_tree_is_the_chain_that_made_the_data():
+    rng = np.random.default_rng(0)
+    chain = np.cumsum(rng.random((2000, 4)) < [0.5, 0.2, 0.2, 0.2], axis=1) % 2
+    frame = pd.DataFrame(chain, columns=list("ABCD")).mask(rng.random(chain.shape) < 0.3)
+    _, tree = resolve(frame[list("CADB")], "tree", None, 0)
+    assert skeleton(tree) == {frozenset("AB"), frozenset("BC"), frozenset("CD")}

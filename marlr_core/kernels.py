@@ -3,14 +3,19 @@
 import hashlib
 import inspect
 import os
+import pickle
 import tempfile
 import threading
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.serialize import dumps
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -22,16 +27,49 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 def kernel(function: Function) -> Function:
     """Compile on first use, without the GIL. A kernel may call kernels of its own folder only."""
-    folder = _cache_folder(Path(inspect.getfile(function)).parent)
-    if folder is None:
-        return cast(Function, numba.njit(**_OPTIONS)(function))
-    # numba reads this setting while decorating, so the caller's own kernels are not redirected.
-    with _CONFIG_LOCK:
-        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    compiled = numba.njit(**_OPTIONS)(function)
+    if folder := _cache_folder(Path(inspect.getfile(function)).parent):
+        # numba reads this setting here, so the caller's own kernels are not redirected.
+        with _CONFIG_LOCK, suppress(RuntimeError):  # Its error for "nowhere to write".
+            previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+            try:
+                # What `cache=True` does. numba has no option for a cache of another class.
+                compiled._cache = _ForgivingCache(function)
+            finally:
+                numba.config.CACHE_DIR = previous
+    return cast(Function, compiled)
+
+
+class _CheckedCode(CompileResultCacheImpl):  # type: ignore[misc]
+    """Machine code with a checksum: damaged code would crash the process, or compute wrongly."""
+
+    def reduce(self, compiled: Any) -> tuple[int, bytes]:
+        data = dumps(super().reduce(compiled))
+        return zlib.crc32(data), data
+
+    def rebuild(self, context: Any, stored: tuple[int, bytes]) -> Any:
+        checksum, data = stored
+        return (
+            super().rebuild(context, pickle.loads(data)) if zlib.crc32(data) == checksum else None
+        )
+
+
+class _ForgivingCache(FunctionCache):  # type: ignore[misc]
+    """What can't be loaded is compiled again, and what can't be saved is not."""
+
+    _impl_class = _CheckedCode
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-        finally:
-            numba.config.CACHE_DIR = previous
+            return super().load_overload(signature, context)
+        except Exception:  # Unpickling damaged bytes can raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):  # Saving reads the index too.
+            super().save_overload(signature, compiled)
 
 
 @cache
@@ -42,6 +80,7 @@ def _cache_folder(source_folder: Path) -> Path | None:
     """
     sources = (path.read_bytes() for path in sorted(source_folder.glob("*.py")))
     digest = hashlib.sha256(b"".join(source for source in sources if b"@kernel" in source))
+    digest.update(Path(__file__).read_bytes())  # The options, and the format of the files.
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("marlr"))
     folder = root / digest.hexdigest()[:16]
     try:

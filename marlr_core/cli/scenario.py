@@ -1,13 +1,10 @@
 """What `marlr simulate` and `marlr study` share: the scenario's options and the output file."""
 
-import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING
 
-from marlr_core.errors import InputError
+from marlr_core.cli.output import Output, add_overwrite_option, check_outputs
 
 if TYPE_CHECKING:
     from marlr_core.simulation.scenario import Scenario
@@ -41,7 +38,7 @@ def add_scenario_options(parser: ArgumentParser) -> None:
         help="the paper's, which is not MAR (the default), or one that is MAR",
     )
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: print it")
-    parser.add_argument("--overwrite", action="store_true", help="replace FILE if it exists")
+    add_overwrite_option(parser)
 
 
 def read_scenario(args: Namespace) -> "Scenario":
@@ -55,15 +52,6 @@ def read_scenario(args: Namespace) -> "Scenario":
     )
 
 
-@contextmanager
-def open_output(args: Namespace) -> Iterator[TextIO]:
-    if args.output is None:
-        yield sys.stdout
-        return
-    try:
-        with args.output.open("w" if args.overwrite else "x", encoding="utf-8") as file:
-            yield file
-    except FileExistsError:
-        raise InputError(f"{args.output} exists. Add --overwrite to replace it.") from None
-    except OSError as error:
-        raise InputError(f"Can't write {args.output}: {error.strerror or error}.") from None
+def checked_output(args: Namespace) -> Output:
+    [output] = check_outputs(args.output, inputs=[args.network], overwrite=args.overwrite)
+    return output

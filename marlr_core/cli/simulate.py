@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from marlr_core.cli.scenario import add_scenario_options, open_output, read_scenario
+from marlr_core.cli.scenario import add_scenario_options, checked_output, read_scenario
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -16,5 +16,5 @@ def run(args: Namespace) -> None:
     from marlr_core.simulation.export import write_csv
 
     scenario, seed = read_scenario(args), root_seed(args.seed)
-    with open_output(args) as output, progress_bar() as progress:
+    with checked_output(args).open() as output, progress_bar() as progress:
         write_csv(draw_dataset(scenario, seed, 0), output, progress)

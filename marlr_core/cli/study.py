@@ -1,6 +1,7 @@
 """`marlr study`: LR over many data sets, written as the results come."""
 
 import csv
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from contextlib import closing
@@ -8,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TextIO
 
 from marlr_core.cli.cluster import add_scheduler_option, workers
-from marlr_core.cli.scenario import add_scenario_options, open_output, read_scenario
+from marlr_core.cli.scenario import add_scenario_options, checked_output, read_scenario
 
 if TYPE_CHECKING:
     from marlr_core.parallel import Progress
@@ -29,8 +30,8 @@ def run(args: Namespace) -> None:
     require_whole("The number of data sets", args.datasets, 1, MAX_DATASETS)
     task = partial(study_run, read_scenario(args), root_seed(args.seed))
     with (
+        checked_output(args).open(keep_unfinished=True) as output,
         workers(args.scheduler),
-        open_output(args) as output,
         progress_bar() as progress,
         closing(run_tasks(task, range(args.datasets), ordered=False)) as rows,
     ):
@@ -43,7 +44,7 @@ def write_in_order(
     """Write each row once those before it are written, and after an interrupt all the others."""
     writer = csv.writer(output, lineterminator="\n")
     early: dict[int, dict[str, Any]] = {}
-    written = 0
+    written = done = 0
     try:
         for done, row in enumerate(rows, start=1):
             early[row["dataset"]] = row
@@ -56,3 +57,5 @@ def write_in_order(
             progress("Data sets", done, total)
     finally:
         writer.writerows(early[index].values() for index in sorted(early))
+        if done < total and sys.exc_info()[0] is not BrokenPipeError:
+            print(f"marlr: Stopped after {done:,} of {total:,} data sets.", file=sys.stderr)

@@ -1,7 +1,6 @@
 """`marlr test`: a data file in, a verdict out."""
 
 import io
-import os
 import sys
 from argparse import ArgumentParser, Namespace, _ArgumentGroup
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from marlr_core.cli.cluster import add_scheduler_option, workers
+from marlr_core.cli.output import add_overwrite_option, check_outputs
 from marlr_core.cli.reading import add_reading_options, read_options
 from marlr_core.errors import InputError
 from marlr_core.reading.options import parse_pair
@@ -72,11 +72,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     question("--threshold", type=float, metavar="P", help="where the conclusion tips; default: 0.5")
     question("--odds-ratio", type=float, metavar="R", help="a departure from MAR to try")
 
-    output = parser.add_argument_group("output").add_argument
+    outputs = parser.add_argument_group("output")
+    output = outputs.add_argument
     output("--json", action="store_true", help="print the result as JSON, and nothing else")
     output("--report", type=Path, metavar="FILE", help="write a self-contained HTML report")
     output("--group-by", metavar="COLUMN", help="in the report, show missing rates by this column")
     output("--bif", type=Path, metavar="FILE", help="write the network fitted under MAR")
+    add_overwrite_option(outputs)
     add_scheduler_option(parser)
 
 
@@ -88,7 +90,9 @@ def run(args: Namespace) -> None:
     from marlr_core.report.terminal import to_text
 
     source = Source(args.file, read_bytes(args.file))
-    _check_outputs([args.report, args.bif], [args.file, args.model])
+    report, bif = check_outputs(
+        args.report, args.bif, inputs=[args.file, args.model], overwrite=args.overwrite
+    )
     choices = choices_from(args)
     with workers(args.scheduler), progress_bar() as progress:
         analysis = analyse(source, choices, progress)
@@ -99,13 +103,13 @@ def run(args: Namespace) -> None:
     if args.report:
         from marlr_core.report.document import to_html
 
-        _write(args.report, to_html(analysis))
+        report.write(to_html(analysis))
     if args.bif:
         if (network := fitted_bif(analysis)) is None:
             raise InputError(
                 f"No network was fitted for this verdict, so {args.bif} is not written."
             )
-        _write(args.bif, network)
+        bif.write(network)
 
 
 def choices_from(args: Namespace) -> "Choices":
@@ -149,21 +153,3 @@ def _question(args: Namespace) -> "Question | None":
     if args.given or stated:
         raise InputError("--given, --threshold and --odds-ratio need an --event.")
     return None
-
-
-def _check_outputs(outputs: Sequence[Path | None], inputs: Sequence[str]) -> None:
-    """Before the test, so that no long run is wasted and no input is overwritten."""
-    taken = {os.path.realpath(name) for name in inputs}
-    for path in filter(None, outputs):
-        if os.path.realpath(path) in taken:
-            raise InputError(f"{path} is already an input or output here. Choose another name.")
-        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-            raise InputError(f"Can't write {path}. Name a file in a folder that you can write to.")
-        taken.add(os.path.realpath(path))
-
-
-def _write(path: Path, text: str) -> None:
-    try:
-        path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"Can't write {path}: {error.strerror}.") from None

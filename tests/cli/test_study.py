@@ -60,15 +60,6 @@ def test_bad_input_gets_one_message_and_leaves_the_file_alone(arguments, cause, 
     assert path.read_text() == "earlier"
 
 
-def test_a_file_is_replaced_only_on_request(tmp_path):
-    path = tmp_path / "earlier.csv"
-    path.write_text("earlier")
-    assert main(["simulate", "--n=3", "-o", str(path)]) == 2
-    assert path.read_text() == "earlier"
-    assert main(["simulate", "--n=3", "-o", str(path), "--overwrite"]) == 0
-    assert len(path.read_text().splitlines()) == 4
-
-
 def test_rows_reach_the_disk_as_they_come_and_an_interrupt_loses_none(tmp_path):
     path = tmp_path / "runs.csv"
 

@@ -1,10 +1,10 @@
 """Lesson 4: many parameters, one likelihood."""
 
-from marlr_core.dashboard.lessons import hidden_coin
-from marlr_core.dashboard.lessons.frame import run_lesson
+from marlr_core.teaching.hidden_coin import steps
+from marlr_core.teaching.shared.frame import run_lesson
 
 run_lesson(
     "The hidden coin",
-    {"Match": hidden_coin.match, "Set": hidden_coin.whole_set, "EM": hidden_coin.em},
+    {"Match": steps.match, "Set": steps.whole_set, "EM": steps.em},
     then=("pages/testable.py", "When MAR is testable"),
 )

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from marlr_core.dashboard.controls import choice
-from marlr_core.dashboard.paper import VIEWS
+from marlr_core.teaching.paper.views import VIEWS
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("The paper's figures, recomputed", anchor=False)

@@ -1,1 +1,0 @@
-"""The steps of the teaching pages, one module a lesson."""

@@ -1,1 +1,0 @@
-"""The experiments of Jaeger (2006), recomputed."""

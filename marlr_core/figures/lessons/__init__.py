@@ -1,1 +1,0 @@
-"""The pictures of the teaching pages, one module a lesson."""

@@ -1,1 +1,0 @@
-"""The small models behind the teaching pages. Only the mystery tables need compiled code."""

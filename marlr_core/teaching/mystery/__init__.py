@@ -1,0 +1,1 @@
+"""Lesson 6: guess the mechanism behind a table."""

@@ -1,0 +1,1 @@
+"""Lesson 1: hiding tosses, from harmless to hopeless."""

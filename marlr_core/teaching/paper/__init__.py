@@ -1,0 +1,1 @@
+"""The experiments of Jaeger (2006), recomputed: one module each, drawn by `figures`."""

@@ -1,0 +1,112 @@
+"""A grid of histograms on shared axes, drawn while their values still arrive."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from marlr_core.arrays import Floats
+from marlr_core.figures import theme
+from marlr_core.teaching.paper.runs import Series
+
+_BINS = 50
+_SMALLEST_SPAN = 0.002
+# So that one far value doesn't squeeze every panel into a few bars.
+_OFF_AXIS_SHARE = 0.005
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Histograms in their colours, the first at the back. Panels with one `axis` share bins."""
+
+    title: str
+    layers: Sequence[tuple[Series[float], str]]
+    axis: str = "LR"
+    line: float | None = None
+    legend: bool = False
+
+
+def histogram_grid(rows: Sequence[Sequence[Panel]], height: int) -> go.Figure:
+    panels = [panel for row in rows for panel in row]
+    edges = {
+        axis: _edges([panel for panel in panels if panel.axis == axis])
+        for axis in {panel.axis for panel in panels}
+    }
+    ceiling = _ceiling(
+        [_counts(series, edges[panel.axis]) for panel in panels for series, _ in panel.layers]
+    )
+    figure = make_subplots(
+        len(rows),
+        len(rows[0]),
+        shared_yaxes="all",
+        subplot_titles=[_title(panel, edges[panel.axis]) for panel in panels],
+        horizontal_spacing=0.04,
+        vertical_spacing=90 / height,
+    )
+    lines = []
+    for index, panel in enumerate(panels):
+        row, column = divmod(index, len(rows[0]))
+        place, own = {"row": row + 1, "col": column + 1}, edges[panel.axis]
+        for series, colour in panel.layers:
+            bars = _bars(series, colour, own, ceiling)
+            figure.add_trace(bars | {"showlegend": panel.legend}, **place)
+        figure.update_xaxes(
+            range=[own[0], own[-1]],
+            title=panel.axis if row == len(rows) - 1 else None,
+            exponentformat="none",
+            showgrid=False,
+            nticks=6,
+            tickangle=0,
+            **place,
+        )
+        if panel.line is not None:
+            lines.append((panel.line, place))
+    for position, place in lines:
+        figure.add_vline(position, line={"color": theme.CRITICAL, "dash": "dash"}, **place)
+    figure.update_yaxes(title="Count", range=[0, 1.15 * ceiling], col=1)
+    figure.update_layout(barmode="overlay", bargap=0.06, legend={"y": 1 + 40 / height})
+    return theme.styled(figure, height)
+
+
+def _edges(panels: Sequence[Panel]) -> Floats:
+    """Equal bins, one of them centred on 0, which rounding would otherwise split."""
+    values = [value for panel in panels for series, _ in panel.layers for value in series.values]
+    values += [0.0, *(panel.line for panel in panels if panel.line is not None)]
+    low = min(np.quantile(values, _OFF_AXIS_SHARE, method="lower"), -_SMALLEST_SPAN)
+    width = (max(values) - low) / _BINS
+    return np.asarray(width * (np.arange(low // width - 1, max(values) // width + 3) + 0.5))
+
+
+def _title(panel: Panel, edges: Floats) -> str:
+    beyond = sum(value < edges[0] for series, _ in panel.layers for value in series.values)
+    return f"{panel.title} ({beyond} further left)" if beyond else panel.title
+
+
+def _counts(series: Series[float], edges: Floats) -> list[int]:
+    return [int(count) for count in np.histogram(series.values, edges)[0]]
+
+
+def _ceiling(histograms: Sequence[list[int]]) -> int:
+    """The tallest bar, apart from spikes that hold most of a histogram and would dwarf the rest."""
+    spread = [max(counts) for counts in histograms if max(counts) <= 0.6 * sum(counts)]
+    return max([5, *spread])
+
+
+def _bars(series: Series[float], colour: str, edges: Floats, ceiling: int) -> dict[str, Any]:
+    counts = _counts(series, edges)
+    return {
+        "type": "bar",
+        "name": series.label,
+        "x": ((edges[:-1] + edges[1:]) / 2).tolist(),
+        "y": [min(count, ceiling) for count in counts],
+        "customdata": counts,
+        "text": [f"↑ {count}" if count > ceiling else "" for count in counts],
+        "textposition": "outside",
+        "constraintext": "none",
+        "cliponaxis": False,
+        "marker": {"color": theme.translucent(colour, 0.8), "line": {"width": 0}},
+        "hovertemplate": "%{customdata} near %{x:.4f}<extra></extra>",
+    }

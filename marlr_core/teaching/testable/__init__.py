@@ -1,0 +1,1 @@
+"""Lesson 5: from an untestable assumption to the likelihood ratio."""

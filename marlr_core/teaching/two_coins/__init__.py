@@ -1,0 +1,1 @@
+"""Lesson 2: MCAR, MAR and MNAR side by side."""

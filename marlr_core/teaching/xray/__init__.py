@@ -1,0 +1,1 @@
+"""Lesson 3: recording one more variable can make data MAR."""

@@ -7,12 +7,16 @@ if TYPE_CHECKING:
     from marlr_core.api import likelihood_ratio, mar_test, power
     from marlr_core.errors import InputError
     from marlr_core.mar.verdict import Verdict
+    from marlr_core.networks.claims import Claim
     from marlr_core.reading.files import read_table
     from marlr_core.simulation.datasets import simulate
     from marlr_core.simulation.study import study
+    from marlr_core.table.table import Table
 
 __all__ = [
+    "Claim",
     "InputError",
+    "Table",
     "Verdict",
     "likelihood_ratio",
     "mar_test",
@@ -24,7 +28,9 @@ __all__ = [
 
 # Loaded on first use, so that `marlr --help` and the first page don't wait for numba.
 _HOMES = {
+    "Claim": "networks.claims",
     "InputError": "errors",
+    "Table": "table.table",
     "Verdict": "mar.verdict",
     "likelihood_ratio": "api",
     "mar_test": "api",

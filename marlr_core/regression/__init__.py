@@ -1,0 +1,1 @@
+"""Flexible regressions on a table's variables, imputation, and variances under a design."""

@@ -1,0 +1,137 @@
+"""From a DataFrame's columns, of any dtype, to variables."""
+
+import re
+import warnings
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.tseries.api import guess_datetime_format
+
+from marlr_core.arrays import Floats
+from marlr_core.errors import InputError
+from marlr_core.phrases import quoted
+from marlr_core.reading.cells import cell_of, members
+from marlr_core.reading.numbers import parse_numbers, share_of_dates, shows_decimal_comma
+from marlr_core.table.variable import Kind, Positions, Variable, label_of, moved, narrow
+
+_UNIT = r"^[$€£¥] ?| ?[$€£¥%]$"
+_GAP = pa.scalar(-1, pa.int32())
+
+
+def as_frame(data: object) -> pd.DataFrame:
+    """A pandas frame with names of its own, from that or from any Arrow table, such as polars'."""
+    if not isinstance(data, pd.DataFrame | pd.Series) and hasattr(data, "columns"):
+        data = pa.table(data).to_pandas() if hasattr(data, "__arrow_c_stream__") else data
+    if not isinstance(data, pd.DataFrame):
+        raise InputError(
+            f"The data must be a pandas or polars DataFrame, not a {type(data).__name__}. "
+            "marlr.read_table reads a file."
+        )
+    for name, times in Counter(map(str, data.columns)).items():
+        if times > 1:
+            raise InputError(f"{times} columns are named {name!r}. Give each its own name.")
+    if not len(data.columns):
+        raise InputError("The table has no columns.")
+    if not len(data):
+        raise InputError("The table has no cases.")
+    return data
+
+
+def variable_of(name: str, column: "pd.Series[Any]") -> Variable:
+    """The kind is only what the dtype tells. `kinds.judged` looks at the values."""
+    cells, distinct = _distinct_cells(name, column)
+    ordered = isinstance(column.dtype, pd.CategoricalDtype) and bool(column.dtype.ordered)
+    kind = Kind.ORDERED if ordered else Kind.CATEGORICAL
+    if distinct.dtype.kind in "iuf":
+        numbers = distinct.to_numpy(np.float64, na_value=np.nan)
+    elif distinct.dtype.kind == "M":
+        kind, numbers = Kind.DATES, _days(pd.DatetimeIndex(distinct))
+    elif distinct.dtype.kind == "m":
+        numbers = pd.TimedeltaIndex(distinct).total_seconds().to_numpy() / 86400
+    else:
+        return _of_words(name, kind, cells, distinct, isinstance(column.dtype, pd.CategoricalDtype))
+    if np.isinf(numbers).any():
+        raise InputError(f"{quoted([name])} holds infinity. Replace it with a number or with NaN.")
+    # Arrow and nullable columns hold NaN apart from their own missing value.
+    order = np.argsort(numbers, kind="stable")[: np.count_nonzero(~np.isnan(numbers))]
+    return Variable(name, kind, distinct[order], numbers[order], moved(cells, order, len(distinct)))
+
+
+def _distinct_cells(name: str, column: "pd.Series[Any]") -> tuple[Positions, "pd.Index[Any]"]:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, categories = pd.Categorical(column.array, copy=False).codes, column.dtype.categories
+        used = np.flatnonzero(np.bincount(codes + 1, minlength=len(categories) + 1)[1:])
+        if len(used) == len(categories):
+            return codes, categories
+        return moved(codes, used, len(categories)), categories[used]
+    if isinstance(column.array, pd.arrays.ArrowStringArray):
+        # Through pandas, this would take a third of the time of a small table's whole fit.
+        coded = pa.chunked_array(pa.array(column.array)).combine_chunks().dictionary_encode()
+        distinct = pd.Index(coded.dictionary.to_pylist(), dtype=object)
+        return coded.indices.fill_null(_GAP).to_numpy(), distinct
+    try:
+        positions, values = column.array.factorize()
+    except (TypeError, pa.ArrowException):
+        raise InputError(
+            f"Column {name!r} holds lists or the like. Write a set of levels as {{a|b}}."
+        ) from None
+    distinct = pd.Index(values.tolist(), tupleize_cols=False) if values.dtype == object else values
+    return positions, pd.Index(distinct)
+
+
+def _of_words(
+    name: str, kind: Kind, cells: Positions, distinct: "pd.Index[Any]", keep_order: bool
+) -> Variable:
+    allowed = [members(label_of(value)) for value in distinct.tolist()]
+    texts = [cell_of(cell) for cell in allowed]
+    # A level that only sets name is a level all the same.
+    levels = list(dict.fromkeys(level for cell in allowed for level in cell))
+    sets = sorted({text for text, cell in zip(texts, allowed, strict=True) if len(set(cell)) > 1})
+    numbers, are_dates = _numbers_in(levels)
+    if numbers is not None:
+        order = np.argsort(numbers, kind="stable")
+        levels, numbers = [levels[place] for place in order], numbers[order]
+    elif not keep_order:
+        levels.sort()
+    place = {text: position for position, text in enumerate([*levels, *sets])}
+    recode = narrow(np.array([*(place[text] for text in texts), -1]), len(place))
+    kind = Kind.DATES if are_dates else kind
+    return Variable(name, kind, pd.Index(levels, dtype=object), numbers, recode[cells], tuple(sets))
+
+
+def _numbers_in(levels: list[str]) -> tuple[Floats | None, bool]:
+    """The levels' values if all are amounts or all are dates, and which of the two."""
+    if not levels or not all(re.search(r"\d", level) for level in levels[:20]):
+        return None, False
+    texts = pa.array(levels, pa.string())
+    if share_of_dates(texts[:1000]) > 0.8:
+        days = _days_in(levels)
+        return (None if np.isnan(days).any() else days), True
+    if pc.any(pc.match_substring_regex(texts, r"^0\d+$")).as_py():  # Codes, such as postcodes.
+        return None, False
+    bare = pc.replace_substring_regex(texts, _UNIT, "")
+    numbers = parse_numbers(bare, decimal_comma=bool(shows_decimal_comma([bare])))
+    # "1,2" beside "1.2" are two answers, not one number.
+    is_numeric = not np.isnan(numbers).any() and len(np.unique(numbers)) == len(numbers)
+    return (numbers if is_numeric else None), False
+
+
+def _days_in(texts: list[str]) -> Floats:
+    """In whichever order of day and month fits more of the values."""
+    orders = [False] if texts[0][:4].isdecimal() else [True, False]
+    examples = texts[:: len(texts) // 3 + 1]  # One alone may be in May, short and in full alike.
+    with warnings.catch_warnings(action="ignore"):  # pandas objects to the order that fails.
+        guessed = [guess_datetime_format(e, dayfirst=first) for first in orders for e in examples]
+    forms = dict.fromkeys(form or "%H:%M" for form in guessed)
+    readings = (pd.to_datetime(texts, format=form, errors="coerce", utc=True) for form in forms)
+    return _days(min(readings, key=lambda reading: reading.isna().sum()))
+
+
+def _days(times: pd.DatetimeIndex) -> Floats:
+    # Not by subtracting a Timestamp, whose nanoseconds end in 2262.
+    moments = times.tz_localize(None).to_numpy().astype("datetime64[ms]")
+    return np.asarray((moments - np.datetime64(0, "ms")) / np.timedelta64(1, "D"))

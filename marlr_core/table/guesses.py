@@ -1,0 +1,112 @@
+"""What a table guessed or could not decide, as sentences with the arguments that change it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from marlr_core.arrays import Floats
+from marlr_core.doubts import Answer, Doubt
+from marlr_core.phrases import counted, quoted
+from marlr_core.table.kinds import MAX_CATEGORIES
+from marlr_core.table.repeated import Panel
+from marlr_core.table.skip_search import Skips
+from marlr_core.table.skips import Condition
+from marlr_core.table.variable import Kind, Variable
+
+
+def changed(arguments: Mapping[str, Any], change: Mapping[str, Any]) -> dict[str, Any]:
+    """`Table`'s arguments after an answer. What is said by column adds to what was said before."""
+    merged = dict(arguments)
+    for name, value in change.items():
+        before = merged.get(name)
+        adds = isinstance(value, Mapping) and isinstance(before, Mapping)
+        merged[name] = {**before, **value} if adds else value  # type: ignore[dict-item]
+    return merged
+
+
+def counts_taken(variable: Variable) -> Doubt:
+    sentence = (
+        f"{quoted([variable.name])} counts the cases: {len(variable.cells):,} rows stand for "
+        f"{variable.values.sum():,.0f}."
+    )
+    return Doubt(sentence, (Answer("Each row is one case", {"counts": False}),), variable.name)
+
+
+def counts_possible(variable: Variable) -> Doubt:
+    name = variable.name
+    sentence = f"{quoted([name])} is read as an ordinary column, not as a count of cases."
+    return Doubt(sentence, (Answer("It counts cases", {"counts": name}),), name)
+
+
+def widened(panel: Panel, n_subjects: int) -> Doubt:
+    example = next((name for names in panel.measures.values() for name in names if name), None)
+    sentence = (
+        f"The rows are visits ({quoted([panel.time])}) of {n_subjects:,} subjects "
+        f"({quoted([panel.subject])}), with {counted(panel.absent_visits, 'absent visit')}. Each "
+        f"subject is one case{f', with columns such as {quoted([example])}' if example else ''}."
+    )
+    undo = Answer("Each row is one case", {"subject": False, "time": None})
+    return Doubt(sentence, (undo,), panel.subject)
+
+
+def subjects_repeat(subject: Variable, time: str | None) -> Doubt:
+    sentence = (
+        f"{quoted([subject.name])} has {len(subject.levels):,} values in {len(subject.cells):,} "
+        "rows, so rows that share one count as a cluster. If they are visits, which column is the "
+        "time? Until it is named, absent visits can't be seen."
+    )
+    answers = [Answer("The rows are independent", {"subject": False})]
+    if time:
+        visits = {"subject": subject.name, "time": time}
+        answers.insert(0, Answer(f"The time is {quoted([time])}", visits))
+    return Doubt(sentence, tuple(answers), subject.name)
+
+
+def rules_taken(
+    rules: Mapping[str, tuple[Condition, ...]], rows: Mapping[str, Variable], counts: Floats | None
+) -> Iterator[Doubt]:
+    for rule, names in _by_value(rules).items():
+        skipped = rows[names[0]].not_asked
+        cases = round(skipped.sum() if counts is None else counts @ skipped)
+        sentence = (
+            f"{quoted(names, 4)} {'was' if len(names) == 1 else 'were'} asked only where "
+            f"{' and '.join(condition.text for condition in rule)}: "
+            f"{counted(cases, 'case')} count as not asked, not as missing."
+        )
+        undo = Answer("Everybody was asked", {"asked_if": dict.fromkeys(names)})
+        yield Doubt(sentence, (undo,), names[0])
+
+
+def rules_possible(skips: Skips) -> Iterator[Doubt]:
+    for condition, names in _by_value(skips.possible).items():
+        is_flag = condition in skips.flags.get(names[0], ())
+        sentence = (
+            f"{quoted(names, 4)} {'is' if len(names) == 1 else 'are'} recorded "
+            f"{'exactly' if is_flag else 'hardly anywhere but'} where {condition.text}. "
+            "The other cases count as missing. Were they not asked?"
+        )
+        rule = {
+            name: [c.argument for c in (*skips.rules.get(name, ()), condition)] for name in names
+        }
+        yield Doubt(sentence, (Answer("They were not asked", {"asked_if": rule}),), names[0])
+
+
+def values_unused(variables: Sequence[Variable]) -> Iterator[Doubt]:
+    reasons = {v.name: v.kind for v in variables if not v.is_informative}
+    by_name = {variable.name: variable for variable in variables}
+    for kind, names in _by_value(reasons).items():
+        uses = {
+            name: "categorical" if by_name[name].numbers is None else "continuous"
+            for name in names
+            if kind in (Kind.IDENTIFIER, Kind.TEXT)
+            and (by_name[name].numbers is not None or len(by_name[name].levels) <= MAX_CATEGORIES)
+        }
+        answers = (Answer(f"Use {quoted(list(uses), 2)}", {"kinds": uses}),) if uses else ()
+        yield Doubt(f"The values of {quoted(names, 6)} are not used: {kind}.", answers, names[0])
+
+
+def _by_value(mapping: Mapping[str, Any]) -> dict[Any, list[str]]:
+    groups = defaultdict(list)
+    for name, value in mapping.items():
+        groups[value].append(name)
+    return groups

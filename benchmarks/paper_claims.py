@@ -10,12 +10,12 @@ import numpy as np
 from tables import print_row
 
 from marlr_core.likelihood.ratio import compute_ratio
+from marlr_core.likelihood.sampled_constraints import sampled_lf
 from marlr_core.parallel import run_tasks, stream
 from marlr_core.simulation.datasets import draw_dataset
 from marlr_core.simulation.scenario import Scenario
 from marlr_core.teaching.paper.alarm import SCENARIOS, AlarmRatios
 from marlr_core.teaching.paper.carness import TowardsCar
-from marlr_core.teaching.paper.constraints import sampled_lf
 from marlr_core.teaching.paper.density import ModelDensity
 from marlr_core.teaching.paper.mixtures import SIZES, MixturesTowardsCar
 from marlr_core.teaching.paper.runs import Experiment, Run, Series, share_below, signed, statistic

@@ -22,7 +22,7 @@ import psutil
 from tables import print_row
 
 import marlr_core as marlr
-from marlr_core.likelihood.circuit import probabilities
+from marlr_core.likelihood.face_value import probabilities
 from marlr_core.likelihood.overlap import find_overlap
 from marlr_core.networks.bundled import load_bundled
 from marlr_core.networks.network import Network

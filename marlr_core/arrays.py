@@ -1,4 +1,4 @@
-"""Names for the array types that the package passes around."""
+"""Names for the array types that the package passes around, and how to read a mask."""
 
 from collections.abc import Sequence
 from typing import TypeAlias
@@ -19,3 +19,10 @@ SignedCodes: TypeAlias = NDArray[np.int8]
 Masks: TypeAlias = NDArray[np.uint64]
 
 Seed: TypeAlias = int | Sequence[int] | np.random.SeedSequence | np.random.Generator | None
+
+
+def only_levels(masks: Masks) -> SignedCodes:
+    """Each cell's level, or -1 where it allows several."""
+    levels: SignedCodes = np.bitwise_count(masks - np.uint64(1)).view(np.int8)
+    levels[np.bitwise_count(masks) > 1] = -1
+    return levels

@@ -1,5 +1,6 @@
 """Heavy work from a page: on the server's one pool, and stopped when its visitor moves on."""
 
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
@@ -55,6 +56,11 @@ class _PoolBackend(ParallelBackendBase):  # type: ignore[misc]
         super().__init__(nesting_level=0)
         self._visitor = _visitor()
         self._futures: WeakSet[Future[Any]] = WeakSet()
+        self._aborted = False
+        self._lock = threading.Lock()  # Workers submit the next task while the page aborts.
+
+    def start_call(self) -> None:
+        self._aborted = False
 
     def effective_n_jobs(self, n_jobs: int | None) -> int:
         return max(2, _POOL.cores)  # Told 1, joblib would run the tasks on the page's own thread.
@@ -63,7 +69,11 @@ class _PoolBackend(ParallelBackendBase):  # type: ignore[misc]
         self, func: Task, callback: Callable[[Future[Any]], None] | None = None
     ) -> Future[Any]:
         future = _POOL.submit(self._visitor, func, callback)
-        self._futures.add(future)
+        with self._lock:
+            self._futures.add(future)
+            too_late = self._aborted
+        if too_late:
+            _POOL.withdraw(future)
         return future
 
     def retrieve_result(self, out: Future[Result], timeout: float | None = None) -> Result:
@@ -73,7 +83,8 @@ class _PoolBackend(ParallelBackendBase):  # type: ignore[misc]
         return SequentialBackend(nesting_level=1), None
 
     def abort_everything(self, ensure_ready: bool = True) -> None:
-        with self.parallel._lock:  # Held by joblib while a worker submits the next task.
+        with self._lock:
+            self._aborted = True
             futures = list(self._futures)
         for future in futures:
             _POOL.withdraw(future)

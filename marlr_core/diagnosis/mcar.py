@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc, xlogy
 
-from marlr_core.arrays import Floats, Ints
-from marlr_core.likelihood.circuit import only_levels
+from marlr_core.arrays import Floats, Ints, only_levels
 from marlr_core.monte_carlo import Rank, rank
 from marlr_core.table.observations import Observations
 

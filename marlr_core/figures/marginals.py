@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from marlr_core.arrays import Floats
 from marlr_core.figures import theme
-from marlr_core.likelihood.circuit import probabilities
+from marlr_core.likelihood.face_value import probabilities
 from marlr_core.networks.network import Network
 from marlr_core.table.observations import full_masks
 

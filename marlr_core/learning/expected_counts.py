@@ -6,7 +6,6 @@ import numpy as np
 
 from marlr_core.arrays import Floats
 from marlr_core.learning.contingency import Cases
-from marlr_core.likelihood.circuit import SCALE
 from marlr_core.likelihood.face_value import EmFit
 from marlr_core.table.observations import level_membership
 
@@ -43,8 +42,8 @@ def _listed(em: EmFit) -> Floats | None:
     cells = np.zeros(len(observations.counts), dtype=np.int64)
     for distinct, positions in sets:
         cells = cells * len(distinct) + positions
-    prices = observations.counts / (em.circuit.evaluate(em.parameters)[1] / SCALE)
-    counts = np.bincount(cells, prices, n_cells).astype(np.float64)
+    ratios = observations.counts / em.row_probabilities
+    counts = np.bincount(cells, ratios, n_cells).astype(np.float64)
     # Each turn trades the leading axis, of sets, for a trailing one, of levels.
     for column, (distinct, _) in zip(varying, sets, strict=True):
         holds = level_membership(distinct, observations.cardinalities[column])

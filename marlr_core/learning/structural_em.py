@@ -9,10 +9,10 @@ import pandas as pd
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 
 from marlr_core.arrays import Seed
+from marlr_core.errors import ModelTooLargeError
 from marlr_core.learning.contingency import Cases
 from marlr_core.learning.expected_counts import expected_cases
 from marlr_core.learning.order_search import search_order
-from marlr_core.likelihood.circuit import CircuitTooLargeError
 from marlr_core.likelihood.face_value import fit_em
 from marlr_core.networks.models import Model, load_model
 from marlr_core.networks.network import Structure
@@ -54,11 +54,9 @@ def learn_structure(observations: Observations, kind: LearnedKind, rng: Seed) ->
             break
         try:
             em = fit_em(observations, proposal, rng=rng)
-        except CircuitTooLargeError:
+        except ModelTooLargeError:
             break
-        layout = em.circuit.layout
-        free_parameters = len(em.parameters) - (len(layout.row_starts) - 1)
-        score = 2 * observations.n * em.log_likelihood - penalty * free_parameters
+        score = 2 * observations.n * em.log_likelihood - penalty * em.n_free_parameters
         if score <= best_score:
             break
         structure, best_score = proposal, score

@@ -1,1 +1,4 @@
-"""The three terms of the likelihood ratio, and the ratio."""
+"""The three terms of the likelihood ratio, and the ratio.
+
+Other folders use `ratio`, `face_value`, `restarts` and `sampled_constraints`, and nothing else.
+"""

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from marlr_core.arrays import Codes, Floats, Indices, Ints, Masks, SignedCodes
-from marlr_core.errors import InputError
+from marlr_core.arrays import Codes, Floats, Indices, Ints, Masks, SignedCodes, only_levels
+from marlr_core.errors import ModelTooLargeError
 from marlr_core.kernels import kernel
 from marlr_core.likelihood.elimination import (
     ARITY,
@@ -19,16 +19,11 @@ from marlr_core.likelihood.elimination import (
     VARIABLE,
     eliminate,
 )
-from marlr_core.likelihood.layout import Layout, layout_of
-from marlr_core.networks.network import Network
+from marlr_core.likelihood.layout import Layout
 
 # Probabilities come out multiplied by this, so that a rare row of 100 columns doesn't underflow.
 SCALE = 1e250
 MAX_INPUTS = 2**27
-
-
-class CircuitTooLargeError(InputError):
-    """Exact inference would pass the limit on memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,17 +85,11 @@ def compile_sets(layout: Layout, masks: Masks, max_inputs: int = MAX_INPUTS) -> 
         if n_steps >= 0:
             return _finished(layout, steps[:n_steps], inputs, roots)
         if room == max_inputs:
-            raise CircuitTooLargeError(
+            raise ModelTooLargeError(
                 "The model is too densely connected for rows with this many missing values. "
                 "Use a model with fewer edges, or fewer columns or levels."
             )
         room = min(4 * room, max_inputs)
-
-
-def probabilities(network: Network, masks: Masks) -> Floats:
-    """P(U) for the set U in each row of `masks`."""
-    layout = layout_of(network.structure, network.cardinalities)
-    return compile_sets(layout, masks).evaluate(layout.flatten(network))[1] / SCALE
 
 
 def draw_completions(
@@ -117,13 +106,6 @@ def draw_completions(
         circuit.steps, circuit.inputs, circuit.roots, values, step_of, order, rows, uniforms, states
     )
     return states.T.copy().view(np.uint8)
-
-
-def only_levels(masks: Masks) -> SignedCodes:
-    """Each cell's level, or -1 where it allows several."""
-    levels: SignedCodes = np.bitwise_count(masks - np.uint64(1)).view(np.int8)
-    levels[np.bitwise_count(masks) > 1] = -1
-    return levels
 
 
 def _finished(layout: Layout, steps: Ints, inputs: Indices, roots: Indices) -> Circuit:

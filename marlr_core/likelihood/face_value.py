@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from marlr_core.arrays import Codes, Floats, Ints, Seed
+from marlr_core.arrays import Codes, Floats, Ints, Masks, Seed
 from marlr_core.likelihood.alternation import Problem
 from marlr_core.likelihood.car import fit_car
 from marlr_core.likelihood.circuit import SCALE, Circuit, compile_sets, draw_completions
@@ -38,9 +38,25 @@ class EmFit:
     def network(self) -> Network:
         return self.circuit.layout.network(self.parameters, self.observations.levels)
 
+    @property
+    def row_probabilities(self) -> Floats:
+        """P(U_j) under the fit, for each distinct row."""
+        return self.circuit.evaluate(self.parameters)[1] / SCALE
+
+    @property
+    def n_free_parameters(self) -> int:
+        """One fewer than the entries of each distribution in the tables."""
+        return len(self.parameters) - (len(self.circuit.layout.row_starts) - 1)
+
     def impute(self, rows: Ints, rng: np.random.Generator) -> Codes:
         """One completion of each of `rows`, drawn from the fitted posterior. A row per variable."""
         return draw_completions(self.circuit, self.observations.masks, self.parameters, rows, rng)
+
+
+def probabilities(network: Network, masks: Masks) -> Floats:
+    """P(U) for the set U in each row of `masks`."""
+    layout = layout_of(network.structure, network.cardinalities)
+    return compile_sets(layout, masks).evaluate(layout.flatten(network))[1] / SCALE
 
 
 def fit_em(

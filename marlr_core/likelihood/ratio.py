@@ -56,7 +56,8 @@ def compute_ratio(
     policy: RestartPolicy = INFORMED_STARTS,
 ) -> LikelihoodRatio:
     rng = np.random.default_rng(rng)
-    em = fit_unrestricted(observations, structure) if structure.is_saturated else None
+    saturated = structure.is_saturated(observations.cardinalities)
+    em = fit_unrestricted(observations, structure) if saturated else None
     return ratio_from_em(em or fit_em(observations, structure, rng=rng, policy=policy), rng, policy)
 
 

@@ -1,5 +1,6 @@
 """A directed acyclic graph over named variables, and a network of tables on it."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -41,10 +42,11 @@ class Structure:
             cycle = " → ".join(self.names[index] for index in error.args[1])
             raise InputError(f"The model has a cycle: {cycle}. Remove one of its edges.") from None
 
-    @property
-    def is_saturated(self) -> bool:
-        """Whether every pair is joined, so that the graph rules out no distribution."""
-        return 2 * sum(map(len, self.parents)) == len(self.names) * (len(self.names) - 1)
+    def is_saturated(self, cardinalities: Sequence[int]) -> bool:
+        """Whether the graph rules out no distribution: all variables that can vary are joined."""
+        varying = {variable for variable, size in enumerate(cardinalities) if size > 1}
+        edges = sum(len(varying.intersection(self.parents[child])) for child in varying)
+        return edges == math.comb(len(varying), 2)
 
     @property
     def edges(self) -> tuple[tuple[str, str], ...]:
@@ -77,6 +79,23 @@ class Network:
 
     def to_pgmpy(self) -> Any:
         """The same network as a `pgmpy.models.DiscreteBayesianNetwork`."""
-        from marlr_core.networks.pgmpy_bridge import to_pgmpy  # pgmpy takes seconds to import.
+        from pgmpy.factors.discrete import TabularCPD  # pgmpy takes seconds to import.
+        from pgmpy.models import DiscreteBayesianNetwork
 
-        return to_pgmpy(self.structure.names, self.structure.parents, self.levels, self.tables)
+        names, levels = self.names, self.levels
+        model = DiscreteBayesianNetwork()
+        model.add_nodes_from(names)
+        model.add_edges_from(self.structure.edges)
+        for child, table in enumerate(self.tables):
+            parents = self.structure.parents[child]
+            model.add_cpds(
+                TabularCPD(
+                    names[child],
+                    table.shape[-1],
+                    table.reshape(-1, table.shape[-1]).T,
+                    evidence=[names[parent] for parent in parents],
+                    evidence_card=table.shape[:-1],
+                    state_names={names[node]: list(levels[node]) for node in (child, *parents)},
+                )
+            )
+        return model

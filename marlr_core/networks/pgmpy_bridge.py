@@ -1,40 +1,11 @@
-"""Exchange graphs and networks with pgmpy, which is imported only when a network is built."""
+"""Graphs and networks from pgmpy's objects, without importing it."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from marlr_core.arrays import Floats
 from marlr_core.errors import InputError
 from marlr_core.networks.network import Network, Structure
-
-
-def to_pgmpy(
-    names: Sequence[str],
-    parents: Sequence[Sequence[int]],
-    levels: Sequence[Sequence[str]],
-    tables: Sequence[Floats],
-) -> Any:
-    """Build a `pgmpy.models.DiscreteBayesianNetwork` from the parts of a `Network`."""
-    from pgmpy.factors.discrete import TabularCPD
-    from pgmpy.models import DiscreteBayesianNetwork
-
-    model = DiscreteBayesianNetwork()
-    model.add_nodes_from(names)
-    for child, (own_parents, table) in enumerate(zip(parents, tables, strict=True)):
-        model.add_edges_from((names[parent], names[child]) for parent in own_parents)
-        model.add_cpds(
-            TabularCPD(
-                names[child],
-                table.shape[-1],
-                table.reshape(-1, table.shape[-1]).T,
-                evidence=[names[parent] for parent in own_parents],
-                evidence_card=table.shape[:-1],
-                state_names={names[node]: list(levels[node]) for node in (child, *own_parents)},
-            )
-        )
-    return model
 
 
 def from_pgmpy(model: Any) -> tuple[Structure, dict[str, tuple[str, ...]] | None]:

@@ -7,8 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from marlr_core.arrays import Floats, Masks
-from marlr_core.likelihood.circuit import probabilities
-from marlr_core.likelihood.face_value import fit_em
+from marlr_core.likelihood.face_value import fit_em, probabilities
 from marlr_core.networks.network import Network, Structure
 from marlr_core.parallel import Progress, collect, stream
 from marlr_core.sensitivity.estimates import wilson

@@ -2,6 +2,7 @@ import threading
 from contextlib import closing
 
 import pytest
+from joblib import parallel_config
 
 from marlr_core.dashboard import jobs
 from marlr_core.dashboard.pool import FairPool
@@ -85,3 +86,14 @@ def test_shared_work_runs_once_and_survives_the_visitor_who_asked_first():
     assert list(second) == [1, 4, 9, 16, 25]
     assert list(jobs.cached_tasks(square, range(6))) == [0, 1, 4, 9, 16, 25]
     assert calls == [0, 1, 2, 3, 4, 5]
+
+
+def test_a_task_submitted_as_its_run_is_aborted_is_dropped_and_the_next_run_works(pool):
+    released, backend = threading.Event(), jobs._PoolBackend()
+    pool.submit("visitor", lambda: released.wait(PATIENCE))
+    backend.abort_everything()
+    late = backend.submit(lambda: "late")
+    released.set()
+    assert late.cancelled()
+    with parallel_config(backend=backend):
+        assert list(run_tasks(abs, range(-9, 0))) == list(range(9, 0, -1))

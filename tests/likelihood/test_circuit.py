@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from pgmpy.inference import VariableElimination
 
+from marlr_core.errors import ModelTooLargeError
 from marlr_core.likelihood.circuit import (
-    CircuitTooLargeError,
     compile_sets,
     draw_completions,
-    probabilities,
 )
+from marlr_core.likelihood.face_value import probabilities
 from marlr_core.likelihood.layout import layout_of
 from marlr_core.networks.bundled import load_bundled
 from marlr_core.networks.sampling import sample_cases
@@ -71,5 +71,5 @@ def test_completions_follow_the_posterior():
 def test_inference_past_the_limit_is_refused():
     network = load_bundled("alarm")
     layout = layout_of(network.structure, network.cardinalities)
-    with pytest.raises(CircuitTooLargeError, match="fewer edges"):
+    with pytest.raises(ModelTooLargeError, match="fewer edges"):
         compile_sets(layout, full_masks(network.cardinalities)[None], max_inputs=1000)

@@ -170,3 +170,13 @@ def test_bad_settings_are_refused(counts, options, message):
     frame = pd.DataFrame({"x": [0, None], "y": [0, 1], "n": counts})
     with pytest.raises(marlr.InputError, match=message):
         marlr.mar_test(frame, "independent", "n", **options)
+
+
+def test_a_constant_column_leaves_a_saturated_model_saturated():
+    crime = marlr.read_table(REFERENCE / "crime-survey.csv")
+    first, second = crime.columns[:2]
+    model = f"[site][{first}][{second}|{first}]"
+    result = marlr.mar_test(crime.assign(site="one"), model, "count")
+    assert result.reason == Reason.SATURATED
+    assert result.fit.ll_fv == pytest.approx(result_of("crime-survey", "saturated").fit.ll_fv)
+    assert result.statistic == pytest.approx(0, abs=1e-7)

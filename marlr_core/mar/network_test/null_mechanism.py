@@ -10,11 +10,10 @@ from functools import cache
 
 import numpy as np
 
-from marlr_core.arrays import Codes, Floats, Masks
+from marlr_core.arrays import Codes, Floats, Masks, only_levels
 from marlr_core.errors import InputError
 from marlr_core.learning.contingency import Cases
 from marlr_core.learning.order_search import search_order
-from marlr_core.likelihood.circuit import only_levels
 from marlr_core.networks.network import Network
 from marlr_core.networks.sampling import sample_cases, table_rows
 from marlr_core.table.observations import Observations, group_cases, level_membership, recorded_sets

@@ -17,9 +17,7 @@ def obstacle(observations: Observations, structure: Structure) -> Reason | None:
     """What rules out a test before any resampling, if anything."""
     if not observations.coarse.any():
         return Reason.NOTHING_MISSING
-    varying = {i for i, size in enumerate(observations.cardinalities) if size > 1}
-    edges = sum(len(varying.intersection(structure.parents[child])) for child in varying)
-    return Reason.SATURATED if 2 * edges == len(varying) * (len(varying) - 1) else None
+    return Reason.SATURATED if structure.is_saturated(observations.cardinalities) else None
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.special import stdtrit
 
 from marlr_core.likelihood.ratio import compute_ratio
+from marlr_core.likelihood.sampled_constraints import sampled_lf
 from marlr_core.mar.network_test.resampling import Resampling
 from marlr_core.parallel import on_this_thread, root_seed, stream
 from marlr_core.simulation.datasets import draw_dataset
 from marlr_core.simulation.scenario import Scenario
-from marlr_core.teaching.paper.constraints import sampled_lf
 from marlr_core.teaching.paper.runs import (
     ALPHA,
     Mapper,

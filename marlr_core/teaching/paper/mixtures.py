@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from marlr_core.arrays import Codes, Floats
-from marlr_core.likelihood.circuit import probabilities
+from marlr_core.likelihood.face_value import probabilities
 from marlr_core.networks.network import Network
 from marlr_core.parallel import stream
 from marlr_core.simulation.mechanisms import Mechanism, random_mechanism

@@ -26,12 +26,12 @@ _STATES = ["t, t", "t, f", "f, t", "f, f"]
 _TOP = 660
 
 
-def story_figure(story: Story, *, model: Floats | None = None, decimals: int = 0) -> go.Figure:
-    """The cases in each state, seen and hidden, with what a `model` expects if one is given."""
+def story_figure(story: Story, *, expected: Floats | None = None, decimals: int = 0) -> go.Figure:
+    """The cases in each state, seen and hidden, with the counts `expected` by a model if given."""
     seen, hidden = story.seen.ravel(), story.hidden.ravel()
     traces = [_stack(seen, "seen", SEEN), _stack(hidden, "hidden", HIDDEN)]
-    if model is not None:
-        traces.append(points(_STATES, model.ravel(), "if independent", PHI, "diamond", 20))
+    if expected is not None:
+        traces.append(points(_STATES, expected.ravel(), "if independent", PHI, "diamond", 20))
     labels = [
         note(place, _TOP, _count(shown, added, decimals), yanchor="top")
         for place, (shown, added) in enumerate(zip(seen, hidden, strict=True))

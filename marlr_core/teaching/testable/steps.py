@@ -101,8 +101,8 @@ def assume() -> None:
                     f"**{title} {fate * assumed}".rstrip()
                     + f"**  \nP(B = t) is {if_true} if A = t and {if_false} if A = f"
                 )
-                model = story.if_independent() if assumed else None
-                controls.show(figures.story_figure(story, model=model), title[:3], alt=title)
+                expected = story.if_independent() if assumed else None
+                controls.show(figures.story_figure(story, expected=expected), title[:3], alt=title)
         if not assumed:
             conclude("While the coins may be related in any way, nothing favours either story.")
         elif rival.is_independent:
@@ -147,7 +147,7 @@ def fit() -> None:
             filled = tint(f"{story.hidden[:, 0].sum():.1f}", HIDDEN)
             with column:
                 st.markdown(coloured(f"**{name}**", colour), text_alignment="center")
-                figure = figures.story_figure(story, model=story.if_independent(), decimals=1)
+                figure = figures.story_figure(story, expected=story.if_independent(), decimals=1)
                 controls.show(figure, name, alt=f"{name}'s completed table")
                 refit = fraction(f"{seen} + {filled}", CASES)
                 formula(f"P(B = t) = {refit} = {tint(number(story.chance, 4), colour)}")

@@ -2,10 +2,8 @@ from itertools import product
 
 import numpy as np
 import pytest
-from scipy.optimize import minimize
 
 from marlr_core.figures import theme
-from marlr_core.likelihood.ratio import compute_ratio
 from marlr_core.networks.network import Network, Structure
 from marlr_core.parallel import run_tasks
 from marlr_core.simulation.datasets import draw_dataset
@@ -14,7 +12,6 @@ from marlr_core.simulation.study import study
 from marlr_core.teaching.paper import figures as paper
 from marlr_core.teaching.paper.alarm import RESAMPLES, AlarmRatios, Ratios, both_ratios, null_ratios
 from marlr_core.teaching.paper.carness import TowardsCar
-from marlr_core.teaching.paper.constraints import rows_holding, sample_states, sampled_lf
 from marlr_core.teaching.paper.density import ModelDensity
 from marlr_core.teaching.paper.mixtures import (
     MixturesTowardsCar,
@@ -73,29 +70,6 @@ def test_figure_3_calibration_holds_its_level_whatever_the_centres():
     experiment.ratios[0].values += [Ratios(value, 0.0, True) for value in draws[:, 0]]
     experiment.nulls[0].values += draws[:, 1:].tolist()
     assert experiment.rejected(0) / 4000 == pytest.approx(0.05, abs=0.01)
-
-
-def test_sampled_lf_solves_the_papers_relaxed_problem():
-    dataset = draw_dataset(Scenario("survey", n=25, mu=0.3, sigma=0), 0, 0)
-    observations = dataset.observations
-    states = sample_states(observations, np.random.default_rng(1), 2)
-    holds = (observations.masks.astype(int) >> states.T[:, None] & 1).all(axis=2)
-    starts, rows = rows_holding(observations, states)
-    assert rows.tolist() == np.nonzero(holds)[1].tolist()
-    assert np.diff(starts).tolist() == holds.sum(axis=1).tolist()
-    primal = minimize(
-        lambda logs: -observations.shares @ logs,
-        np.full(len(observations.shares), -3.0),
-        constraints={"type": "ineq", "fun": lambda logs: 1 - holds @ np.exp(logs)},
-        method="SLSQP",
-        options={"ftol": 1e-12, "maxiter": 500},
-    )
-    assert sampled_lf(observations, np.random.default_rng(1)) == pytest.approx(
-        -primal.fun, abs=1e-5
-    )
-    full = compute_ratio(observations, dataset.network.structure, rng=0).lf
-    assert -primal.fun > full
-    assert sampled_lf(observations, np.random.default_rng(1), 2000) == pytest.approx(full, abs=1e-5)
 
 
 def test_distance_from_car_of_one_coin():

@@ -51,7 +51,7 @@ class Fit:
 def fit_linear(matrix: Floats, outcome: Floats, groups: Ints, weights: Floats) -> Fit:
     """A row of weight 0 is only predicted, and its outcome may be NaN."""
     weights = weights / weights[weights > 0].mean()
-    rows = np.count_nonzero(weights)
+    rows = int(np.count_nonzero(weights))
     centre = float(weights @ np.nan_to_num(outcome) / rows)
     outcome = np.where(weights > 0, outcome - centre, 0)
     gram, moment, total = _gram(matrix, weights), (weights * outcome) @ matrix, weights @ outcome**2
@@ -59,7 +59,7 @@ def fit_linear(matrix: Floats, outcome: Floats, groups: Ints, weights: Floats) -
     for turn in range(_ROUNDS):
         inverse = _inverse(gram, penalties)
         coefficients = inverse @ moment
-        used = len(groups) - penalties @ inverse.diagonal()
+        used = len(groups) - float(penalties @ inverse.diagonal())
         left = total - coefficients @ (2 * moment - gram @ coefficients)
         variance = max(left, 1e-12 * total, 1e-300) / max(rows - used, 1)
         if turn < _ROUNDS - 1:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from marlr_core.arrays import Floats
+from marlr_core.arrays import Floats, Ints
 from marlr_core.table.kinds import FEW_LEVELS
 from marlr_core.table.variable import Variable
 
@@ -29,10 +29,12 @@ def strongest(
     return sorted(variables, key=evidence, reverse=True)[:most]
 
 
-def _between_groups(groups: np.ndarray, outcome: Floats) -> float:
+def _between_groups(groups: Ints, outcome: Floats) -> float:
     """The χ² of the groups' means, as a normal score."""
     if len(outcome) < 2 or np.ptp(outcome) == 0:
         return -np.inf
     cases, totals = np.bincount(groups), np.bincount(groups, outcome - outcome.mean())
     chi_square = (totals**2 / np.maximum(cases, 1)).sum() / outcome.var()
-    return float(np.sqrt(2 * chi_square) - np.sqrt(2 * max(np.count_nonzero(cases) - 1, 1) - 1))
+    return float(
+        np.sqrt(2 * chi_square) - np.sqrt(2 * max(int(np.count_nonzero(cases)) - 1, 1) - 1)
+    )

@@ -128,7 +128,7 @@ def _days_in(texts: list[str]) -> Floats:
         guessed = [guess_datetime_format(e, dayfirst=first) for first in orders for e in examples]
     forms = dict.fromkeys(form or "%H:%M" for form in guessed)
     readings = (pd.to_datetime(texts, format=form, errors="coerce", utc=True) for form in forms)
-    return _days(min(readings, key=lambda reading: reading.isna().sum()))
+    return _days(min(readings, key=lambda reading: np.count_nonzero(reading.isna())))
 
 
 def _days(times: pd.DatetimeIndex) -> Floats:

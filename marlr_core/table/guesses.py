@@ -67,7 +67,7 @@ def rules_taken(
 ) -> Iterator[Doubt]:
     for rule, names in _by_value(rules).items():
         skipped = rows[names[0]].not_asked
-        cases = round(skipped.sum() if counts is None else counts @ skipped)
+        cases = round(skipped.sum() if counts is None else counts[skipped].sum())
         sentence = (
             f"{quoted(names, 4)} {'was' if len(names) == 1 else 'were'} asked only where "
             f"{' and '.join(condition.text for condition in rule)}: "

@@ -79,7 +79,7 @@ class Draft:
         variables, time = list(self.variables.values()), self.roles.get("time")
         if subject := self.roles.get("subject"):
             visit = None if time else find_time(self.variables[subject], variables)
-            repeats = Repeats(subject, time or (visit and visit.name), bool(time))
+            repeats = Repeats(subject, visit.name if visit else time, bool(time))
         elif found := guess and find_repeats(
             [v for v in variables if v.name != self.roles.get("clusters")], time
         ):

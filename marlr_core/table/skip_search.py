@@ -89,7 +89,7 @@ def _screened(
         spread = csr_array(
             (cases, (codes, np.arange(len(codes)))), (len(gate.levels) + 1, len(codes))
         )
-        sizes, answers = spread.sum(axis=1)[1:], (spread @ answered)[1:]
+        sizes, answers = gate.take(np.s_[::step]).cases(cases), (spread @ answered)[1:]
         silent = answers <= _MOST_EXCEPTIONS * sizes[:, None]
         if _by_range(gate):
             silent = np.minimum.accumulate(silent) | np.minimum.accumulate(silent[::-1])[::-1]
@@ -104,7 +104,7 @@ def _by_range(gate: Variable) -> bool:
 
 
 def _rule(column: Variable, gate: Variable, among: Bools, counts: Floats | None) -> _Found | None:
-    cases = among * (1.0 if counts is None else counts)
+    cases = np.where(among, 1.0 if counts is None else counts, 0.0)
     sizes, answers = gate.cases(cases), gate.cases(cases * (column.cells >= 0))
     if not answers.any():
         return None

@@ -232,6 +232,6 @@ def as_table(data: Any, counts: Hashable | None = None) -> Table:
 def _each_unknown_apart(subject: Variable) -> Variable:
     """A row without its subject is taken for a subject of its own."""
     cells = subject.codes.astype(np.int64)
-    size = len(subject.levels) + np.count_nonzero(cells < 0)
+    size = len(subject.levels) + int(np.count_nonzero(cells < 0))
     cells[cells < 0] = np.arange(len(subject.levels), size)
     return replace(subject, levels=pd.RangeIndex(size), numbers=None, cells=cells, sets=())

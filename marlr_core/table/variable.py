@@ -106,7 +106,7 @@ class Variable:
             )
         return keys.index(key)
 
-    def take(self, rows: Positions | Bools) -> Self:
+    def take(self, rows: Positions | Bools | slice) -> Self:
         skipped = None if self.skipped is None else self.skipped[rows]
         return replace(self, cells=self.cells[rows], skipped=skipped)
 

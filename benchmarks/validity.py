@@ -9,6 +9,7 @@ import argparse
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -50,17 +51,24 @@ def draw(network_name: str, n: int, mechanism: str, seed: int, index: int) -> Da
     return Dataset(network, (), np.where(hidden, missing_codes, cases))
 
 
-def rejects_mar(frame: pd.DataFrame, model: str, resamples: int, rng: np.random.Generator) -> bool:
+class Outcome(NamedTuple):
+    """The p-value is counted too, since the verdict's checks could hide one that is too small."""
+
+    significant: bool
+    mar_rejected: bool
+
+
+def outcome(frame: pd.DataFrame, model: str, resamples: int, rng: np.random.Generator) -> Outcome:
     with parallel_config(n_jobs=1):
         result = marlr.mar_test(frame, model, n_resamples=resamples, alpha=ALPHA, rng=rng)
-    return result.verdict == marlr.Verdict.MAR_REJECTED
+    return Outcome(result.pvalue <= ALPHA, result.verdict == marlr.Verdict.MAR_REJECTED)
 
 
-def is_rejected(
+def simulated_outcome(
     network: str, n: int, mechanism: str, resamples: int, seed: int, index: int
-) -> bool:
+) -> Outcome:
     frame = draw(network, n, mechanism, seed, index).to_frame()
-    return rejects_mar(frame, network, resamples, stream(seed, index, 1))
+    return outcome(frame, network, resamples, stream(seed, index, 1))
 
 
 def base_experiment(resamples: int, seed: int, index: int) -> dict[str, float]:
@@ -84,7 +92,7 @@ def blames_mar(
     rng = stream(seed, index)
     cases = np.array([pd.factorize(table[name])[0] for name in table], dtype=np.uint8)
     frame = table.mask(hide(cases, rng).T)
-    return rejects_mar(frame, model, resamples, rng)
+    return outcome(frame, model, resamples, rng).mar_rejected
 
 
 def share(outcomes: Iterable[bool]) -> str:
@@ -93,20 +101,21 @@ def share(outcomes: Iterable[bool]) -> str:
     return f"{100 * np.mean(hits):.1f} ({100 * low:.1f}–{100 * high:.1f})"
 
 
-def cell(task: Callable[[int], bool], datasets: int) -> str:
-    return share(run_tasks(task, range(datasets)))
+def shares(task: Callable[[int], Outcome], datasets: int) -> list[str]:
+    return [share(hits) for hits in zip(*run_tasks(task, range(datasets)), strict=True)]
 
 
 def level(args: argparse.Namespace) -> None:
+    print("Each cell: `pvalue` ≤ α; verdict `mar-rejected`.\n")
     print_row("Network", "N", *args.nulls, header=True)
     seed = args.seed
     for network in args.networks:
         for n in args.sizes:
             tasks = (
-                partial(is_rejected, network, n, null, args.resamples, seed + column)
+                partial(simulated_outcome, network, n, null, args.resamples, seed + column)
                 for column, null in enumerate(args.nulls)
             )
-            print_row(network, n, *(cell(task, args.datasets) for task in tasks))
+            print_row(network, n, *("; ".join(shares(task, args.datasets)) for task in tasks))
             seed += len(args.nulls)
 
 
@@ -121,10 +130,10 @@ def power(args: argparse.Namespace) -> None:
 
 
 def alarm(args: argparse.Namespace) -> None:
-    print_row("Mechanism", "Rejected, %", header=True)
+    print_row("Mechanism", "`pvalue` ≤ α, %", "`mar-rejected`, %", header=True)
     for row, mechanism in enumerate(("MCAR", "strong MAR", "paper")):
-        task = partial(is_rejected, "alarm", 5000, mechanism, args.resamples, args.seed + row)
-        print_row(mechanism, cell(task, args.datasets))
+        task = partial(simulated_outcome, "alarm", 5000, mechanism, args.resamples, args.seed + row)
+        print_row(mechanism, *shares(task, args.datasets))
 
 
 def wrong_model(args: argparse.Namespace) -> None:
@@ -136,7 +145,9 @@ def wrong_model(args: argparse.Namespace) -> None:
             partial(blames_mar, table, hide, model, args.resamples, args.seed + row)
             for hide in (mcar, logistic)
         )
-        print_row(name, *table.shape, *(cell(task, args.datasets) for task in tasks))
+        print_row(
+            name, *table.shape, *(share(run_tasks(task, range(args.datasets))) for task in tasks)
+        )
 
 
 def main() -> None:

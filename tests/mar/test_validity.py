@@ -15,7 +15,7 @@ def validity(monkeypatch):
 
 def test_false_alarms_stay_near_alpha_under_every_mar_mechanism(validity):
     alarms = [
-        validity.is_rejected("asia", 500, mechanism, 19, seed, index)
+        validity.simulated_outcome("asia", 500, mechanism, 19, seed, index).significant
         for seed, mechanism in enumerate(validity.NULLS)
         for index in range(20)
     ]
@@ -23,5 +23,6 @@ def test_false_alarms_stay_near_alpha_under_every_mar_mechanism(validity):
 
 
 def test_the_papers_base_experiment_is_often_rejected(validity):
-    hits = sum(validity.is_rejected("asia", 5000, "paper", 19, 0, index) for index in range(40))
+    outcomes = [validity.simulated_outcome("asia", 5000, "paper", 19, 0, i) for i in range(40)]
+    hits = sum(outcome.mar_rejected for outcome in outcomes)
     assert hits >= stats.binom.ppf(0.001, 40, 0.5)

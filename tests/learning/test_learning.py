@@ -52,3 +52,18 @@ def test_the_tree_is_the_chain_that_made_the_data():
     frame = pd.DataFrame(chain, columns=list("ABCD")).mask(rng.random(chain.shape) < 0.3)
     _, tree = resolve(frame[list("CADB")], "tree", None, 0)
     assert skeleton(tree) == {frozenset("AB"), frozenset("BC"), frozenset("CD")}
+
+
+@pytest.mark.parametrize("alike", [268, 270, 271, 275])
+def test_an_edge_is_learned_just_when_it_raises_bic(alike):
+    counts = [alike, 500 - alike, 500 - alike, alike]
+    frame = pd.DataFrame({"A": [0, 0, 1, 1], "B": [0, 1, 0, 1], "n": counts})
+    g_squared = stats.power_divergence(counts, lambda_="log-likelihood").statistic
+    assert len(resolve(frame, "learned", "n", 0)[1].edges) == (g_squared > np.log(1000))
+
+
+def test_the_order_search_finds_a_collider_although_it_starts_from_the_common_effect():
+    rng = np.random.default_rng(0)
+    a, b = rng.integers(2, size=(2, 3000))
+    frame = pd.DataFrame({"C": rng.random(3000) < 0.1 + 0.4 * (a + b), "A": a, "B": b})
+    assert set(resolve(frame, "learned", None, 0)[1].edges) == {("A", "C"), ("B", "C")}

@@ -5,9 +5,13 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import marlr_core as marlr
-from marlr_core.likelihood import overlap
+from marlr_core.likelihood import bounds, overlap
+from marlr_core.likelihood.face_value import fit_em
+from marlr_core.networks.network import Structure
+from marlr_core.table.coding import encode
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -55,3 +59,15 @@ def test_forty_columns_that_are_mostly_missing_give_a_negative_bound():
     fit = marlr.likelihood_ratio(coin_tosses(300, 40, 0.8), "independent")
     assert not fit.exact
     assert fit.lr < -0.5
+
+
+def test_the_estimate_for_ems_completion_lies_just_above_its_divergence_by_enumeration():
+    observations = encode(coin_tosses(300, 6, 0.5))
+    em = fit_em(observations, Structure.from_edges(observations.names, []), rng=0)
+    states = np.array(list(product(range(2), repeat=6)))
+    model = np.array(em.network.tables)[range(6), states].prod(axis=1)
+    joint = (observations.masks[:, None] >> states.astype(np.uint64) & 1).all(axis=2) * model
+    completion = observations.shares @ (joint / joint.sum(axis=1, keepdims=True))
+    divergence = stats.entropy(completion, model)
+    estimate = bounds._em_completion_divergence(em, np.random.default_rng(0))
+    assert divergence <= estimate <= divergence + 0.05

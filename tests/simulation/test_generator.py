@@ -73,3 +73,21 @@ def test_a_study_is_the_same_on_any_number_of_workers_and_starts_with_simulates_
 def test_impossible_settings_are_refused(options, message):
     with pytest.raises(marlr.InputError, match=message):
         marlr.simulate(**options)
+
+
+def test_each_mechanism_of_a_mixture_coarsens_its_own_share_of_the_cases():
+    dataset = draw_dataset(Scenario("asia", 60_000, mixtures=3, max_parents=0), 0, 0)
+    smoke = dataset.network.names.index("smoke")  # Half of all cases, in Asia.
+    expected = [
+        node.chance.mean() for m in dataset.mechanisms for node in m.nodes if node.variable == smoke
+    ]
+    found = dataset.to_frame()["smoke"].isna().to_numpy().reshape(3, -1).mean(axis=1)
+    assert np.ptp(expected) > 0.05
+    assert found == pytest.approx(expected, abs=0.015)
+
+
+def test_extra_parents_are_drawn_evenly_from_other_variables_and_earlier_observation_nodes():
+    mechanisms = draw_dataset(Scenario(n=300, mixtures=300), 0, 0).mechanisms
+    # The last of Asia's eight nodes has seven of each to choose from.
+    views = [parent.view for mechanism in mechanisms for parent in mechanism.nodes[-1].parents[1:]]
+    assert stats.binomtest(views.count("missing"), len(views)).pvalue > 0.001

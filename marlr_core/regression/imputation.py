@@ -1,0 +1,293 @@
+"""Multiple imputation by chained equations, on the curved basis.
+
+Each imputation is a chain of its own. It starts by drawing each column from those before it, so a
+monotone pattern needs nothing more, and columns that determine each other can't hold it at an
+arbitrary start.
+"""
+
+from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import ThreadpoolController
+
+from marlr_core.arrays import Bools, Floats, Ints
+from marlr_core.parallel import Progress, stream
+from marlr_core.regression.basis import FREE, STRAIGHT, Basis
+from marlr_core.regression.imputation_equation import Rows
+from marlr_core.regression.imputation_models import (
+    LevelModel,
+    QuantityModel,
+    Sample,
+    possible_levels,
+)
+from marlr_core.table.kinds import FEW_LEVELS, MAX_CATEGORIES
+from marlr_core.table.skips import in_asking_order
+from marlr_core.table.table import Table
+from marlr_core.table.variable import Kind, Variable
+
+STAGE = "Imputing"
+_FEWEST_SWEEPS, _MOST_SWEEPS = 3, 10
+# Sweeps go on until about this much of the start's error is left.
+_ERROR_LEFT = 0.01
+# Products go to the first variables first, and the weights should have some.
+_PLACE_OF_WEIGHTS = 3
+# A column of many levels has as many regressions, so each gets only the first straight terms.
+_TERMS_FOR_MANY_LEVELS = 16
+
+
+def impute_values(
+    table: Table,
+    names: Sequence[str],
+    m: int,
+    seed: int,
+    *,
+    gaps_of: Sequence[str] = (),
+    progress: Progress | None = None,
+) -> list[dict[str, Floats]]:
+    """`m` completions of `names`, coded as `Variable.values` and NaN only where not asked.
+
+    Args:
+        names: Informative columns, the most important first.
+        gaps_of: For each of these, whether it was recorded helps to predict the other columns.
+    """
+    imputer = Imputer(table, names, seed, gaps_of=gaps_of)
+    completions = []
+    for number in range(m):
+        completions.append(imputer.complete(number))
+        if progress:
+            progress(STAGE, number + 1, m)
+    return completions
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Products this small take longer on several threads."""
+    limit: AbstractContextManager[object] = _libraries().limit(limits=1, user_api="blas")
+    return limit
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+@dataclass(frozen=True, eq=False)
+class _Step:
+    """How column `index` is drawn: from the matrix's `columns`, after a look at `moving` rows."""
+
+    index: int
+    model: LevelModel | QuantityModel
+    columns: Ints
+    moving: Ints
+
+
+class Imputer:
+    """The fitted equations, from which any number of imputations are drawn.
+
+    Args:
+        analysed: The columns of the analysis. Their straight terms and levels are not shrunk.
+        as_levels: Quantities whose levels should each get a chance, as a category's do.
+        cases: The only ones to use. The arrays that come back have a cell for each of these.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        names: Sequence[str],
+        seed: int,
+        *,
+        gaps_of: Sequence[str] = (),
+        analysed: Collection[str] = (),
+        as_levels: Collection[str] = (),
+        cases: Ints | slice = slice(None),
+    ) -> None:
+        self._table, self._names, self._seed = table, list(names), seed
+        self._as_levels = as_levels
+        studied = [table[name] for name in names]
+        weights, strata = _design_variables(table)
+        flags = [_whether_recorded(table[name]) for name in gaps_of if table[name].missing.any()]
+        place = max(_PLACE_OF_WEIGHTS, len(analysed))
+        self._variables = [*studied[:place], *weights, *flags, *studied[place:], *strata]
+        self._index = {v.name: self._variables.index(v) for v in studied}
+        self._flags = {self._variables.index(flag): flag.name for flag in flags}
+        self._own = [variable.take(cases) for variable in self._variables]
+        self._values = [variable.values for variable in self._own]
+        self._missing = np.array([variable.missing for variable in self._own])
+        self._gaps = [np.flatnonzero(missing) for missing in self._missing]
+        self._order = self._drawing_order()
+        self._start: list[_Step] = []
+        self._sweep: list[_Step] = []
+        self._sweeps = 0
+        if self._order:
+            design = table.design
+            self._n_clusters = int(design.clusters.max()) + 1
+            is_clustered = self._n_clusters < len(design.clusters)
+            self._clusters = design.clusters[cases] if is_clustered else None
+            with one_blas_thread():
+                self._lay_out([self._index[name] for name in analysed])
+                self._fit()
+
+    def complete(self, number: int) -> dict[str, Floats]:
+        """The imputation of this number, which is the same whatever was drawn before."""
+        rng = stream(self._seed, 1, number)
+        with one_blas_thread():
+            for step in self._start + self._sweep * self._sweeps:
+                self._draw(step, rng)
+        return {
+            name: self._values[index].copy() if index in self._order else self._values[index]
+            for name, index in self._index.items()
+        }
+
+    def chances(self, name: str) -> Floats:
+        """Of each level at each gap of `name`, as the last imputation saw them."""
+        steps = self._sweep or self._start
+        model = next(step.model for step in steps if step.index == self._index[name])
+        assert isinstance(model, LevelModel)
+        return model.chances
+
+    def _drawing_order(self) -> list[int]:
+        """Fewest gaps first, with equal patterns together, and a question after its filter."""
+        depth: dict[str, int] = {}
+        for name in in_asking_order(self._table.rules):
+            depth[name] = 1 + max(depth.get(c.column, 0) for c in self._table.rules[name])
+        keys = {
+            index: (depth.get(name, 0), len(gaps), gaps.tobytes())
+            for name, index in self._index.items()
+            if len(gaps := self._gaps[index])
+        }
+        return sorted(keys, key=keys.__getitem__)
+
+    def _lay_out(self, analysed: Sequence[int]) -> None:
+        rows = int(np.median([self._own[index].recorded.sum() for index in self._order]))
+        self._basis = basis = Basis.of(self._variables, rows)
+        self._matrix = np.ascontiguousarray(basis.matrix(self._values, self._missing.shape[1]))
+        self._plain = basis.owners[:, 0] == basis.owners[:, 1]
+        self._groups = basis.groups.copy()
+        self._places = []
+        for index, terms in enumerate(basis.terms):
+            own = np.flatnonzero(self._plain & (basis.owners[:, 0] == index))
+            products = np.flatnonzero(np.isin(basis.products, own).any(axis=1))
+            self._places.append((slice(own[0], own[-1] + 1), products))
+            if index in analysed and (terms.straight or terms.width <= FEW_LEVELS):
+                self._groups[own[: terms.straight or terms.width]] = FREE
+
+    def _fit(self) -> None:
+        """A first chain, which only serves to fit the equations."""
+        rng = stream(self._seed, 0)
+        predictors = {index: self._predictors(index) for index in self._order}
+        self._is_used = {other for own in predictors.values() for other in own}
+        later = {
+            index: set(self._order[place:]) & set(predictors[index])
+            for place, index in enumerate(self._order)
+        }
+        is_circular = any(later.values()) or any(self._own[i].sets for i in self._order)
+        for index in self._order:
+            earlier = [other for other in predictors[index] if other not in later[index]]
+            self._start.append(self._step(index, earlier, is_final=not is_circular))
+            self._draw(self._start[-1], rng)
+        if not is_circular:
+            return
+        self._sweeps = self._sweeps_needed(predictors)
+        for again in range(1 + (self._sweeps > _FEWEST_SWEEPS)):
+            for step in self._sweep * (again * self._sweeps):
+                self._draw(step, rng)
+            self._sweep = []
+            for index in self._order:
+                self._sweep.append(self._step(index, predictors[index], is_final=True, sets=True))
+                self._draw(self._sweep[-1], rng)
+
+    def _predictors(self, index: int) -> list[int]:
+        """A later column that is missing wherever this one is tells nothing, and is left out.
+
+        That holds only if every column drawn between the two leaves it out as well.
+        """
+        name = self._variables[index].name
+        allowed = set(self._table.predictors(name))
+        apart = {i for other, i in self._index.items() if other not in allowed}
+        apart |= {i for i, flagged in self._flags.items() if flagged == name}
+        since = np.zeros(self._missing.shape[1], bool)
+        for other in self._order[self._order.index(index) :]:
+            since |= self._missing[other]
+            if not (since & ~self._missing[other]).any() and not self._own[other].sets:
+                apart.add(other)
+        return [other for other in range(len(self._variables)) if other not in {index, *apart}]
+
+    def _sweeps_needed(self, predictors: dict[int, list[int]]) -> int:
+        """A sweep keeps about as much of the error as a regression's input is imputed."""
+        kept = 0.01
+        for index, others in predictors.items():
+            own = self._own[index]
+            rows = own.cells >= 0
+            kept = max(kept, self._missing[[index, *others]][:, rows].mean(axis=1).max())
+        sweeps = np.ceil(np.log(_ERROR_LEFT) / np.log(min(kept, 0.99)))
+        return int(np.clip(sweeps, _FEWEST_SWEEPS, _MOST_SWEEPS))
+
+    def _step(
+        self, index: int, predictors: list[int], *, is_final: bool, sets: bool = False
+    ) -> _Step:
+        """With `sets`, partly recorded cells join the fit at their imputed levels."""
+        variable, own = self._variables[index], self._own[index]
+        by_level = not variable.is_quantity or variable.sets or variable.name in self._as_levels
+        columns = self._basis.among(predictors)
+        if by_level and len(variable.levels) > FEW_LEVELS:
+            columns = columns[self._groups[columns] <= STRAIGHT][:_TERMS_FOR_MANY_LEVELS]
+        elif not is_final:
+            columns = columns[self._plain[columns]]
+        rows = np.flatnonzero(own.cells >= 0 if sets else own.recorded)
+        moving = self._missing[[index, *predictors]].any(axis=0)[rows] & is_final
+        sample = Sample(
+            self._rows(rows, columns),
+            self._values[index][rows],
+            moving,
+            self._groups[columns],
+            self._plain[columns],
+        )
+        model: LevelModel | QuantityModel
+        if by_level:
+            allowed: Bools = possible_levels(own)[own.cells[self._gaps[index]]]
+            model = LevelModel(variable, sample, allowed)
+        else:
+            model = QuantityModel(variable, sample)
+        return _Step(index, model, columns, rows[moving])
+
+    def _rows(self, rows: Ints, columns: Ints) -> Rows:
+        clusters = None if self._clusters is None else self._clusters[rows]
+        return Rows(self._matrix.take(rows, 0).take(columns, 1), clusters, self._n_clusters)
+
+    def _draw(self, step: _Step, rng: np.random.Generator) -> None:
+        index, gaps, values = step.index, self._gaps[step.index], self._values[step.index]
+        moving = self._rows(step.moving, step.columns)
+        drawn = step.model.draw(moving, values[step.moving], self._rows(gaps, step.columns), rng)
+        for condition in self._table.rules.get(self._variables[index].name, ()):
+            if condition.column in self._index:
+                is_asked = condition.holds(self._values[self._index[condition.column]][gaps])
+                drawn[~is_asked & (self._own[index].cells[gaps] < 0)] = np.nan
+        values[gaps] = drawn
+        if index in self._is_used:
+            place, products = self._places[index]
+            self._matrix[gaps, place] = self._basis.terms[index].columns(drawn)
+            left, right = self._basis.products[products].T
+            first = len(self._groups) - len(self._basis.products)
+            terms = self._matrix.take(gaps, 0)
+            terms[:, first + products] = terms[:, left] * terms[:, right]
+            self._matrix[gaps] = terms
+
+
+def _design_variables(table: Table) -> tuple[list[Variable], list[Variable]]:
+    """The weights and the strata as predictors, in a list each, which is empty if they are not."""
+    weights, strata = (
+        [own] if role in table.roles and len((own := table[table.roles[role]]).levels) > 1 else []
+        for role in ("weights", "strata")
+    )
+    return (
+        [replace(own, kind=Kind.CONTINUOUS) for own in weights],
+        [replace(s, kind=Kind.CATEGORICAL) for s in strata if len(s.levels) <= MAX_CATEGORIES],
+    )
+
+
+def _whether_recorded(variable: Variable) -> Variable:
+    cells = variable.recorded.astype(np.int8)
+    return Variable(variable.name, Kind.CATEGORICAL, pd.RangeIndex(2), None, cells)

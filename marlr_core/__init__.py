@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from marlr_core.api import likelihood_ratio, mar_test, power
+    from marlr_core.diagnosis.diagnose import diagnose
     from marlr_core.errors import InputError
     from marlr_core.mar.verdict import Verdict
     from marlr_core.networks.claims import Claim
@@ -18,6 +19,7 @@ __all__ = [
     "InputError",
     "Table",
     "Verdict",
+    "diagnose",
     "likelihood_ratio",
     "mar_test",
     "power",
@@ -32,6 +34,7 @@ _HOMES = {
     "InputError": "errors",
     "Table": "table.table",
     "Verdict": "mar.verdict",
+    "diagnose": "diagnosis.diagnose",
     "likelihood_ratio": "api",
     "mar_test": "api",
     "power": "api",

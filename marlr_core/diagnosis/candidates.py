@@ -1,0 +1,142 @@
+"""Claims that could test MAR. They are chosen without a look at the incomplete column's values."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc, ndtri
+
+from marlr_core.arrays import Floats
+from marlr_core.diagnosis.sample import Sample
+from marlr_core.diagnosis.visits import measured_alike
+from marlr_core.networks.claims import Claim
+from marlr_core.regression.basis import Basis
+from marlr_core.regression.instrument import Instrument
+
+_MOST_GIVEN, _MOST_CASES, _FEWEST_CASES = 3, 20_000, 10
+# What is held fixed must be related to X beyond doubt, mostly recorded, and no copy of X.
+_RELATED_ALPHA, _LEAST_RECORDED, _COPY = 0.05, 0.8, 0.9
+# X must still move the gaps among cases alike, by so many standard errors.
+_LEAST_Z = 2.0
+_FIELDWORK = re.compile(
+    r"(?i)remind|interviewer|enumerator|incentiv|voucher|attempt|random|lottery|invit|fieldwork"
+    r"|(^|[\W_])(mode|calls?|contacts?|batch|version|form)($|[\W_])"
+)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A claim, and how sharp its test would be.
+
+    Attributes:
+        margin: Half the width of the shift's interval, in the column's standard deviations.
+        margin_in_units: The same in its own units, if it is a quantity.
+        is_fieldwork: X is named like a part of collecting the data, such as a reminder.
+        looks_random: X has few levels, and is unrelated to the other columns.
+    """
+
+    claim: Claim
+    margin: float
+    margin_in_units: float | None
+    is_fieldwork: bool
+    looks_random: bool
+
+    @property
+    def order(self) -> tuple[bool, bool, float]:
+        """The believable come before the sharp."""
+        return not self.is_fieldwork, not self.looks_random, self.margin
+
+
+def worth_trying(sample: Sample, column: str, predictors: Sequence[str]) -> list[str]:
+    """Those of a column's `predictors` that a user might vouch for, the likeliest first."""
+    variable = sample[column]
+    sides = variable.recorded, variable.missing & sample.asked(column)
+    if not variable.is_informative or min(map(sample.cases, sides)) < _FEWEST_CASES:
+        return []
+    alike = measured_alike(sample.table, column)
+    return sorted((x for x in predictors if x not in alike), key=lambda x: not is_fieldwork(x))
+
+
+def is_fieldwork(name: str) -> bool:
+    return _FIELDWORK.search(name) is not None
+
+
+def candidate(
+    sample: Sample, column: str, mover: str, alpha: float, rng: np.random.Generator
+) -> Candidate | None:
+    """None if `mover` no longer moves the gaps once its relatives are held fixed."""
+    alike, follows = measured_alike(sample.table, column), set(sample.table.predictors(mover))
+    others = [z for z in sample.table.predictors(column) if z in follows and z not in alike]
+    related = _related(sample, mover, others)
+    asked = sample.asked(column)
+    least = _LEAST_RECORDED * sample.cases(asked)
+    usable = (z for z, closeness in related.items() if closeness < _COPY)
+    given = [z for z in usable if sample.cases(asked & sample[z].recorded) >= least][:_MOST_GIVEN]
+    claim = Claim(column, mover, given)
+    if (error := _standard_error(sample, claim, rng)) is None:
+        return None
+    margin, variable = float(ndtri(1 - alpha / 2) * error), sample[column]
+    in_units = None
+    if variable.is_quantity and variable.numbers is not None:
+        spread = np.cov(variable.numbers, aweights=variable.cases(sample.mass), ddof=0)
+        in_units = margin * float(np.sqrt(spread))
+    looks_random = bool(others) and not related and sample[mover].is_discrete
+    return Candidate(claim, margin, in_units, is_fieldwork(mover), looks_random)
+
+
+def _related(sample: Sample, name: str, others: Sequence[str]) -> dict[str, float]:
+    """The others that go with `name`, closest first, with Cramér's V of `name` on each."""
+    own, found = sample.groups(name).astype(np.int64) + 1, []
+    for other in others:
+        groups = sample.groups(other).astype(np.int64) + 1
+        shape = own.max() + 1, groups.max() + 1
+        cells = np.bincount(own * shape[1] + groups, sample.counts, shape[0] * shape[1])
+        cases = cells.reshape(shape)[1:, 1:].astype(np.float64)
+        cases = cases[cases.any(axis=1)][:, cases.any(axis=0)]
+        if min(cases.shape) < 2:
+            continue
+        expected = np.outer(cases.sum(axis=1), cases.sum(axis=0)) / cases.sum()
+        chi_square = ((cases - expected) ** 2 / expected).sum()
+        freedom = (cases.shape[0] - 1) * (cases.shape[1] - 1)
+        rows, columns = (np.arange(size, dtype=float) for size in cases.shape)
+        trend = (rows @ (cases - expected) @ columns) ** 2 / (
+            cases.sum() * _variance(rows, cases.sum(axis=1)) * _variance(columns, cases.sum(axis=0))
+        )
+        if 2 * len(others) * min(chdtrc(freedom, chi_square), chdtrc(1, trend)) < _RELATED_ALPHA:
+            closeness = np.sqrt(chi_square / cases.sum() / (cases.shape[0] - 1))
+            found.append((max(chi_square - freedom, trend), other, float(closeness)))
+    return {other: closeness for _, other, closeness in sorted(found, reverse=True)}
+
+
+def _variance(values: Floats, cases: Floats) -> float:
+    return float(np.cov(values, aweights=cases, ddof=0))
+
+
+def _standard_error(sample: Sample, claim: Claim, rng: np.random.Generator) -> float | None:
+    """Of the shift, for a column with a standard deviation of 1."""
+    mover = claim.unrelated_to[0]
+    among = sample.asked(claim.column) & sample[mover].recorded & (sample.weights > 0)
+    chance = min(1.0, _MOST_CASES / sample.cases(among))
+    rows = sample.thinned(among * chance, rng)
+    variables = [sample.at(name, rows) for name in (mover, *claim.given)]
+    varies = [np.count_nonzero(variable.cases()) > 1 for variable in variables]
+    if varies[0]:
+        variables = [v for v, own in zip(variables, varies, strict=True) if own]
+        basis = Basis.of(variables, len(rows), marks_gaps=True)
+        matrix = basis.matrix([variable.values for variable in variables], len(rows))
+        recorded, weights = sample[claim.column].recorded[rows], sample.weights[rows]
+        given = basis.among(range(1, len(variables)))
+        instrument = Instrument.of(matrix, basis.groups, given, recorded, weights)
+        terms = instrument.strength_terms
+        if terms.sum() > _LEAST_Z * np.sqrt(terms @ terms):
+            variance = (weights * instrument.weights) @ instrument.direction**2
+            return float(np.sqrt(variance * chance) / terms.sum())
+    if chance == 1 or claim.given:
+        return None
+    # A push too slight to show in the thinned cases still has teeth in all of them.
+    groups = sample.groups(mover)[among]
+    mass = np.bincount(groups, sample.mass[among])
+    answers = np.bincount(groups, (sample.mass * sample[claim.column].recorded)[among])
+    information = answers.sum() * _variance(answers / np.maximum(mass, 1e-300), answers)
+    return float(information**-0.5) if information > 0 else None

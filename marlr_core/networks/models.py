@@ -10,6 +10,7 @@ import pandas as pd
 
 from marlr_core.errors import InputError
 from marlr_core.networks.bundled import BUNDLED, load_bundled
+from marlr_core.networks.files import read_network, read_outline
 from marlr_core.networks.model_string import parse_model_string
 from marlr_core.networks.network import Network, Structure
 from marlr_core.table.coding import encode, variable_names
@@ -85,10 +86,16 @@ def load_model(model: Any) -> Model:
             return named
         if not os.path.isfile(model):  # noqa: PTH113  Unlike Path's, it survives any text.
             raise InputError(f"{str(model)!r} is not a model. Give one of: {_CHOICES}.")
-        return _network_model(_read_network_file(Path(model)), Path(model).name)
+        return model_from_file(_bytes_of(Path(model)), Path(model).name)
     from marlr_core.networks.pgmpy_bridge import from_pgmpy  # pgmpy takes seconds to import.
 
     return Model("stated", *from_pgmpy(model), "the stated model")
+
+
+def model_from_file(data: bytes, filename: str) -> Model:
+    """A test fits its own tables, so the file's may be of any kind."""
+    parts = read_outline(data, filename)
+    return Model("stated", parts.structure, parts.levels, filename)
 
 
 def load_network(network: Any) -> Network:
@@ -102,7 +109,7 @@ def load_network(network: Any) -> Network:
             raise InputError(
                 f"{str(network)!r} is neither a network file nor one of: {', '.join(BUNDLED)}."
             )
-        return _read_network_file(Path(network))
+        return read_network(_bytes_of(Path(network)), Path(network).name)
     from marlr_core.networks.pgmpy_bridge import network_from_pgmpy
 
     return network_from_pgmpy(network)
@@ -128,14 +135,11 @@ def _network_model(network: Network, name: str) -> Model:
     return Model("stated", network.structure, levels, name)
 
 
-def _read_network_file(path: Path) -> Network:
-    from marlr_core.networks.files import read_network
-
+def _bytes_of(path: Path) -> bytes:
     try:
-        data = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise InputError(f"Can't read {path}: {error.strerror}.") from None
-    return read_network(data, path.name)
 
 
 def _listed(names: list[str] | tuple[str, ...]) -> str:

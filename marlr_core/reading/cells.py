@@ -1,9 +1,10 @@
 """From a column's spellings to its levels: what is missing, and what is the same."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -12,36 +13,43 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from marlr_core.arrays import Bools, Floats, Ints
-from marlr_core.reading.markers import DEFAULT_MARKERS
-from marlr_core.reading.numbers import format_numbers, parse_numbers
+from marlr_core.reading.dates import parse_dates
+from marlr_core.reading.markers import is_marker, is_sign, might_be_marker
+from marlr_core.reading.options import ReadOptions, values_for
 from marlr_core.reading.sheet import Positions, RawColumn, narrow
+from marlr_core.reading.spellings import SET, Form, Spellings, matches
 
 # The name of the level that blank cells form when they are kept.
 BLANK = "(blank)"
-
-_MEMBER = r"\s*[^|\s][^|]*"
-_SET = rf"^\{{{_MEMBER}(\|{_MEMBER})*\}}$"
-# Case tells a from A, and the genotypes AA, Aa and aa apart.
-_CASE_MATTERS = (
-    "^(.|" + "|".join(f"{letter}{letter}" for letter in "abcdefghijklmnopqrstuvwxyz") + ")$"
-)
+# The longest scales in use run from 0 to 10, with one more code for "don't know".
+FEW_LEVELS = 12
+# Things that are numbered up to here may have lettered ones among them, as chromosomes have.
+_MOST_NUMBERED = 40
 _MERGES_LISTED = 50
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Row i holds `levels[codes[i]]`, or is missing where the code is -1.
-
-    `numbers` gives each level's value, and NaN for a word. `markers` counts the cells of each
-    spelling that was read as missing. `merged` pairs spellings with the level that they joined.
-    """
+    """Row i holds `levels[codes[i]]`, or is missing where the code is -1."""
 
     name: str
     levels: pa.Array
     codes: Positions
     numbers: Floats
-    markers: dict[str, int]
+    """Each level's value, and NaN for a word."""
+    labels: Mapping[str, str]
+    """What the file calls some of the levels and markers."""
+    markers: Mapping[str, int]
+    """The cells of each spelling that was read as missing."""
+    guessed: tuple[str, ...]
+    """The markers that are missing only because they stand among numbers."""
+    flagged: tuple[str, ...]
+    """A few of the numbers that were read without their flags."""
     merged: tuple[tuple[str, str], ...]
+    """Spellings, each with the level that it joined."""
+    is_measured: bool
+    is_ordinal: bool
+    is_text: bool
 
     def cases(self, weights: Floats | None = None) -> Floats:
         """The number of cases at each level, where a row may stand for several."""
@@ -53,11 +61,10 @@ class Column:
 
     @cached_property
     def is_set(self) -> Bools:
-        return _matches(self.levels, _SET)
+        return matches(self.levels, SET)
 
     def has_level(self, text: str) -> bool:
-        keys, _ = _keys(self.levels, decimal_comma=False, keep_case=False)
-        return bool(_matches(keys, pa.array(level_keys([text or BLANK]))).any())
+        return level_keys([text or BLANK])[0] in level_keys(self.levels.to_pylist())
 
     def recoded(self, recode: Positions, labels: Sequence[str]) -> Self:
         """The column with level k replaced by `labels[recode[k]]`."""
@@ -66,14 +73,38 @@ class Column:
         return replace(self, levels=levels, codes=codes, numbers=numbers)
 
     def to_categorical(self) -> pd.Categorical:
-        return pd.Categorical.from_codes(self.codes, pd.Index(self.levels.to_pandas()))
+        names = self._shown_labels() or self.levels.to_pandas()
+        return pd.Categorical.from_codes(self.codes, pd.Index(names), ordered=self.is_ordinal)
+
+    def to_array(self) -> Any:
+        if self.is_text or self._shown_labels():
+            return self.to_categorical()
+        if not self.is_numeric:
+            if (dates := parse_dates(self.levels)) is None:
+                return self.to_categorical()
+            return np.append(dates, np.datetime64("NaT", "us"))[self.codes]
+        if np.all((self.numbers % 1 == 0) & (np.abs(self.numbers) < 1e15)):
+            return pd.arrays.IntegerArray(self.numbers.astype(np.int64)[self.codes], self.codes < 0)
+        return np.append(self.numbers, np.nan)[self.codes]
 
     def to_series(self) -> "pd.Series[Any]":
-        if not self.is_numeric:
-            return pd.Series(self.to_categorical(), name=self.name)
-        values = pd.Series(np.append(self.numbers, np.nan)[self.codes], name=self.name)
-        whole = np.all((self.numbers % 1 == 0) & (np.abs(self.numbers) < 1e15))
-        return values.astype("Int64") if whole else values
+        return pd.Series(self.to_array(), name=self.name)
+
+    def _shown_labels(self) -> list[str] | None:
+        """A name for each level, if most have labels of their own. A scale labels only its ends."""
+        if not self.labels or len(self.levels) > 2 * len(self.labels):
+            return None
+        codes = self.levels.to_pylist()
+        names = [self.labels.get(code, code) for code in codes]
+        times = Counter(name.lower() for name in names)
+        own = [times[name.lower()] == 1 and not is_marker(name) for name in names]
+        told = sum(ok and name != code for code, name, ok in zip(codes, names, own, strict=True))
+        if 2 * told <= len(codes):
+            return None
+        return [
+            name if ok or name == code else f"{name} ({code})"
+            for code, name, ok in zip(codes, names, own, strict=True)
+        ]
 
 
 def members(level: str) -> list[str]:
@@ -81,7 +112,7 @@ def members(level: str) -> list[str]:
 
     Braces around an empty member, as in `{low|}`, are plain text.
     """
-    if level.startswith("{") and re.fullmatch(_SET, level):
+    if level.startswith("{") and re.fullmatch(SET, level):
         return [member.strip() for member in level[1:-1].split("|")]
     return [level]
 
@@ -92,76 +123,118 @@ def cell_of(levels: Iterable[str]) -> str:
     return distinct[0] if len(distinct) == 1 else "{" + "|".join(distinct) + "}"
 
 
-def level_keys(texts: Sequence[str], *, decimal_comma: bool = False) -> list[str]:
+def level_keys(texts: Sequence[str]) -> list[str]:
     """Texts with equal keys are spellings of one level."""
-    keys, _ = _keys(_tidy(pa.array(texts, pa.string())), decimal_comma, keep_case=False)
-    return list(keys.to_pylist())
+    spelt = Spellings.of(pa.array(texts, pa.string()))
+    return list(spelt.keys(spelt.numbers()).to_pylist())
 
 
 def clean_column(
-    raw: RawColumn,
-    *,
-    missing: Iterable[str],
-    kept: Sequence[str],
-    decimal_comma: bool,
-    keep_case: bool,
+    raw: RawColumn, spelt: Spellings, values: Floats | None, options: ReadOptions
 ) -> Column:
-    """`missing` adds markers, and `kept` turns markers back into levels."""
-    frequencies = np.bincount(raw.codes, minlength=len(raw.texts))
-    texts = _tidy(raw.texts)
-    keys, numbers = _keys(texts, decimal_comma, keep_case)
+    """`values` holds the number in each of the column's texts, or is None if it has none."""
+    cells = np.bincount(raw.codes, minlength=len(raw.texts))
+    numbers = np.full(len(cells), np.nan) if values is None else values
+    has_label = np.array([bool(label) for label in raw.labels] or False)
+    stated = (*options.missing, *values_for(options.missing_in, raw.name))
+    kept = _among(tuple(values_for(options.keep_in, raw.name)), raw, spelt, numbers)
+    is_missing = (spelt.form == Form.MARKER) & ~has_label | _among(stated, raw, spelt, numbers)
+    is_missing[list(raw.declared_missing)] = True
+    is_missing &= ~kept & (cells > 0)
 
-    def spellings(stated: Sequence[str]) -> set[str]:
-        return set(level_keys(stated, decimal_comma=decimal_comma)) if stated else set()
+    used = ~is_missing & (cells > 0)
+    is_measured = _is_measured(spelt.form[used], numbers[used])
+    has_flag = (spelt.form == Form.FLAGGED) & ~np.isnan(numbers) & used
+    if not is_measured:
+        numbers, has_flag = np.where(has_flag, np.nan, numbers), np.zeros_like(used)
+    guessed = _words_among_numbers(spelt, numbers, used, is_measured) & ~kept & ~has_label
+    is_missing |= guessed & (values is not None)
+    markers = Counter[str]()
+    for place in np.flatnonzero(is_missing):
+        markers[spelt.texts[place].as_py()] += int(cells[place])
 
-    markers = (DEFAULT_MARKERS | spellings([*missing, *raw.declared_missing])) - spellings(kept)
-    is_missing = _matches(pc.utf8_lower(keys) if keep_case else keys, pa.array(sorted(markers)))
-    found: dict[str, int] = {}
-    for place in np.flatnonzero(is_missing & (frequencies > 0)):
-        text = texts[place].as_py()
-        found[text] = found.get(text, 0) + int(frequencies[place])
-
-    present = np.flatnonzero(~is_missing & (frequencies > 0))
-    texts = pc.if_else(pc.equal(texts, ""), BLANK, texts)
-    group, levels, values = _merge(
-        texts.take(present), keys.take(present), numbers[present], frequencies[present]
-    )
-    if _matches(levels, _SET).any():
-        regroup, levels, values = _respell_sets(levels, values, decimal_comma, keep_case)
+    present = np.flatnonzero(used & ~is_missing)
+    keep_case = raw.name in options.keep_case or bool(raw.labels)
+    texts = pc.if_else(pc.equal(spelt.texts, ""), BLANK, spelt.texts).take(present)
+    keys = spelt.keys(numbers, keep_case).take(present)
+    is_padded = bool((spelt.form[present] == Form.PADDED).any())  # Codes, such as postcodes.
+    group, levels, own = _merge(texts, keys, numbers[present], cells[present], is_padded)
+    if (spelt.form[present] == Form.SET).any():
+        regroup, levels, own = _respell_sets(levels, own, keep_case)
         group = regroup[group]
-    if raw.ordered:
+    if raw.sorted:
         order = pd.unique(group)
     else:
-        by = pa.table({"value": pa.array(values, from_pandas=True), "text": levels})
+        by = pa.table({"value": pa.array(own, from_pandas=True), "text": levels})
         order = pc.sort_indices(by, [("value", "ascending"), ("text", "ascending")]).to_numpy()
-    recode = np.full(len(raw.texts), -1)
+    recode = np.full(len(cells), -1)
     recode[present] = np.argsort(order)[group]
     levels = levels.take(order)
-    codes = narrow(recode, len(levels))[raw.codes]
-    return Column(raw.name, levels, codes, values[order], found, _merges(raw.texts, recode, levels))
+    return Column(
+        raw.name,
+        levels,
+        narrow(recode, len(levels))[raw.codes],
+        own[order],
+        labels={
+            (levels[recode[at]] if recode[at] >= 0 else spelt.texts[at]).as_py(): label.strip()
+            for at, label in enumerate(raw.labels)
+            if label.strip()
+        },
+        markers=markers,
+        guessed=tuple(spelt.texts.filter(guessed & is_missing).to_pylist()),
+        flagged=tuple(spelt.texts.filter(has_flag)[:3].to_pylist()),
+        merged=_merges(raw.texts, np.where(has_flag, -1, recode), levels),
+        is_measured=is_measured and not is_padded,
+        is_ordinal=raw.ordinal,
+        is_text=values is None,
+    )
 
 
-def _tidy(texts: pa.Array) -> pa.Array:
-    """Strip spaces and invisible characters, and give each accent one encoding."""
-    if pc.string_is_ascii(texts).false_count:
-        texts = pa.array(texts.to_pandas().str.normalize("NFC"), pa.string())
-        texts = pc.replace_substring_regex(texts, "[\u200b\ufeff]", "")
-    return pc.utf8_trim_whitespace(pc.utf8_trim(texts, "\0"))
+@lru_cache(maxsize=8)
+def _spellings(stated: tuple[str, ...]) -> Spellings:
+    return Spellings.of(pa.array(stated, pa.string()))
 
 
-def _keys(texts: pa.Array, decimal_comma: bool, keep_case: bool) -> tuple[pa.Array, Floats]:
-    if pc.string_is_ascii(texts).false_count:
-        texts = pc.utf8_normalize(texts, "NFKC")  # No-break spaces and full-width digits.
-    numbers = parse_numbers(texts, decimal_comma=decimal_comma)
-    lower = pc.utf8_lower(texts)
-    words = texts if keep_case else pc.if_else(_matches(lower, _CASE_MATTERS), texts, lower)
-    if pc.any(pc.ends_with(words, ".")).as_py():  # A typed "yes." is "yes".
-        words = pc.replace_substring_regex(words, r"^([^.]*\pL\pL)\.$", r"\1")
-    return pc.if_else(np.isnan(numbers), words, format_numbers(numbers)), numbers
+def _among(stated: tuple[str, ...], raw: RawColumn, spelt: Spellings, numbers: Floats) -> Bools:
+    """Which texts the user named: by their spelling, their value or their label."""
+    if not stated:
+        return np.zeros(len(numbers), bool)
+    wanted = _spellings(stated)
+    found = matches(spelt.words, wanted.words) | np.isin(numbers, wanted.numbers())
+    if raw.labels:
+        labels = Spellings.of(pa.array(raw.labels, pa.string())).words
+        found |= matches(labels, wanted.words) & np.array(list(map(bool, raw.labels)))
+    return found
+
+
+def _is_measured(form: Any, numbers: Floats) -> bool:
+    """Whether the column holds amounts, beside which no word can be one more category."""
+    is_number = ~np.isnan(numbers)
+    plain = numbers[is_number & (form != Form.FLAGGED)]
+    words, figures = np.sum(form == Form.WORD), np.sum(~is_number & (form <= Form.FIGURE))
+    # One figure in ten may be a limit or a slip. With more, the numbers are codes among others.
+    if words > min(FEW_LEVELS, len(plain) / 2) or figures > max(3, is_number.sum() / 10):
+        return False
+    if len(np.unique(plain[:1000])) <= FEW_LEVELS or len(plain) * 3 < is_number.sum():
+        return False
+    return bool((plain % 1).any() or plain.min() not in (0, 1) or plain.max() > _MOST_NUMBERED)
+
+
+def _words_among_numbers(spelt: Spellings, numbers: Floats, used: Bools, any_word: bool) -> Bools:
+    """Among amounts any word is missing, and among codes one that usually means so."""
+    found: Bools = used & (spelt.form == Form.WORD)
+    if any_word or not found.any():
+        return found
+    if found.sum() > FEW_LEVELS:
+        return np.zeros_like(found)
+    words, size = spelt.texts.filter(found).to_pylist(), np.sum(used & ~np.isnan(numbers))
+    found[found] = [might_be_marker(word) if size else is_sign(word) for word in words]
+    others = used.sum() - size - found.sum()
+    return found if others < max(size, 1) else np.zeros_like(found)
 
 
 def _merge(
-    texts: pa.Array, keys: pa.Array, numbers: Floats, frequencies: Ints
+    texts: pa.Array, keys: pa.Array, numbers: Floats, frequencies: Ints, as_written: bool
 ) -> tuple[Ints, pa.Array, Floats]:
     """Group equal keys. A word takes its commonest spelling, and a number its plainest."""
     group = keys.dictionary_encode().indices.to_numpy().astype(np.int64)
@@ -174,19 +247,20 @@ def _merge(
         ).to_numpy()
         chosen = ranked[np.unique(group[ranked], return_index=True)[1]]
     texts, keys, numbers = texts.take(chosen), keys.take(chosen), numbers[chosen]
-    if _matches(texts, r"^0\d+$").any():  # Leading zeros mark codes, such as postcodes.
+    if as_written:
         return group, texts, np.full(len(texts), np.nan)
     return group, pc.if_else(np.isnan(numbers), texts, keys), numbers
 
 
 def _respell_sets(
-    levels: pa.Array, values: Floats, decimal_comma: bool, keep_case: bool
+    levels: pa.Array, values: Floats, keep_case: bool
 ) -> tuple[Ints, pa.Array, Floats]:
     """Write each set's members as the column spells them, in one order."""
     cells = [members(level) for level in levels.to_pylist()]
     words = [word for cell in sorted(cells, key=len) for word in cell]
-    keys, numbers = _keys(pa.array(words), decimal_comma, keep_case)
-    key_of = dict(zip(words, keys.to_pylist(), strict=True))
+    spelt = Spellings.of(pa.array(words))
+    numbers = spelt.numbers()
+    key_of = dict(zip(words, spelt.keys(numbers, keep_case).to_pylist(), strict=True))
     spelling = {key_of[cell[0]]: cell[0] for cell in cells if len(cell) == 1}
     for word, number in zip(words, numbers, strict=True):
         spelling.setdefault(key_of[word], word if np.isnan(number) else key_of[word])
@@ -206,10 +280,3 @@ def _merges(texts: pa.Array, recode: Ints, levels: pa.Array) -> tuple[tuple[str,
         texts.take(shared).to_pylist(), levels.take(recode[shared]).to_pylist(), strict=True
     )
     return tuple(sorted(pair for pair in pairs if pair[0] != pair[1]))
-
-
-def _matches(texts: pa.Array, wanted: str | pa.Array) -> Bools:
-    """Which texts fit a pattern, or are among some spellings."""
-    test = pc.match_substring_regex if isinstance(wanted, str) else pc.is_in
-    flags: Bools = test(texts, wanted).to_numpy(zero_copy_only=False)
-    return flags

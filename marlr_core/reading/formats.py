@@ -1,134 +1,141 @@
-"""Excel, Parquet, SPSS and Stata files, each read by its own library."""
+"""Which format a file has, and the readers that need little beyond their library."""
 
 import io
 import re
-import zipfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from marlr_core.errors import InputError
-from marlr_core.phrases import quoted
-from marlr_core.reading.grid import assemble
-from marlr_core.reading.sheet import MAX_BYTES, RawColumn, Sheet, check_shape, narrow
+from marlr_core.reading.delimited import read_delimited, read_text
+from marlr_core.reading.options import ReadOptions
+from marlr_core.reading.packing import decompress, is_archive, unzip
+from marlr_core.reading.sheet import RawColumn, Sheet, check_shape, reading
 
-# A workbook's XML takes some ten times the bytes of the same table as text.
-_MAX_UNPACKED_BYTES = 5 * MAX_BYTES
-
-
-@contextmanager
-def _reading(kind: str) -> Iterator[None]:
-    """Each library has its own exceptions for a damaged file, and they share no base."""
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:
-        raise InputError(
-            f"The file can't be read as {kind}: {error}. It may be damaged, cut short or locked "
-            "with a password. Save it again, or as CSV."
-        ) from None
-
-
-def read_excel(data: bytes, name: str | None, header: bool | None, markers: Iterable[str]) -> Sheet:
-    from python_calamine import CalamineWorkbook
-
-    with _reading("an Excel workbook"):
-        if zipfile.is_zipfile(io.BytesIO(data)):
-            _check_workbook(data)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        names = tuple(book.sheet_names)
-        if name is not None and name not in names:
-            raise InputError(f"There is no sheet {quoted([name])}. The sheets are {quoted(names)}.")
-        load = partial(book.get_sheet_by_name, load_merged_cells=False)
-        sheets = map(load, names if name is None else [name])
-        chosen = next((sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1), None)
-        chosen = chosen or load(name or names[0])
-        cells = chosen.to_python()
-    if not cells:
-        raise InputError(f"The sheet {quoted([chosen.name])} is empty.")
-    rows = ([_text(cell) for cell in row] for row in cells)
-    sheet = assemble(enumerate(rows, start=1), header, markers)
-    if len(names) > 1:
-        sheet.notes.insert(0, f"Read the sheet {quoted([chosen.name])}, one of {len(names)}.")
-    return replace(sheet, sheet_names=names)
+# How each format's bytes begin, and its suffixes. The bytes decide first.
+_FORMATS = {
+    "Excel": (rb"PK\x03\x04|\xd0\xcf\x11\xe0", ""),  # An .xls is often plain text.
+    "Parquet": (rb"PAR1\x15", "parquet pq"),
+    "SPSS": (rb"\$FL[23]@", "sav zsav"),
+    "Stata": (rb"<stata_dta>", "dta"),
+    "SAS": (rb"\0{12}\xc2\xea\x81\x60", "sas7bdat"),
+    "SAS transport": (rb"HEADER RECORD\*{7}LIB", "xpt"),
+    "R": (rb"(RD[XAB][23]\r?\n)?([XB]\n[\0\2\3]\0\0|A\r?\n[23]\r?\n\d{6}\r?\n)", ""),
+    "ARFF": (rb"(?i)(\xef\xbb\xbf)?(\s|%[^\n]*+)*+@relation\s", "arff"),
+}
+SUFFIXES = (
+    *("csv", "tsv", "tab", "txt", "data", "dat", "xlsx", "xlsm", "xlsb", "xls", "ods"),
+    *(suffix for _, suffixes in _FORMATS.values() for suffix in suffixes.split()),
+    *("rds", "rda", "rdata", "gz", "bz2", "xz", "zip"),
+)
+_ARROW_TEXTS = (pa.string(), pa.large_string(), pa.binary())
+_OTHER_FILES = {
+    "a PDF document": rb"%PDF",
+    "a picture": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a",
+    "a database": rb"SQLite format",
+    "a Feather file": rb"ARROW1",
+    "an archive that has to be unpacked first": rb"(?s)7z\xbc|Rar!|\x28\xb5\x2f\xfd|.{257}ustar",
+    "a web page or XML": rb"(?i)(\xef\xbb\xbf)?\s*(<\?xml|<!DOC|<html|<table)",
+    "JSON": rb'(\xef\xbb\xbf)?\s*+\[?\s*\{\s*"',
+}
 
 
-def _check_workbook(data: bytes) -> None:
-    """Refuse by the stated sizes, before unpacking. One stray far cell makes a sheet huge."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(part.file_size for part in archive.infolist()) > _MAX_UNPACKED_BYTES:
+def read_sheet(data: bytes, filename: str, options: ReadOptions) -> Sheet:
+    sheet = Sheet()
+    if is_archive(data):
+        data, filename = unzip(data, options.sheet, sheet)
+        if options.sheet in sheet.sheet_names:
+            options = replace(options, sheet=None)
+    data, filename = decompress(data, filename)
+    if not data:
+        raise InputError("The file is empty.")
+    kind = _format_of(data, filename)
+    _check_options(kind, options)
+    # The libraries of the other formats take long to import, and most files need none of them.
+    if kind == "text":
+        read_delimited(data, options, sheet)
+    elif kind == "Excel":
+        from marlr_core.reading.workbook import read_workbook
+
+        read_workbook(data, options, sheet)
+    elif kind == "R":
+        from marlr_core.reading.r_data import read_r
+
+        read_r(data, options, sheet)
+    elif kind == "Parquet":
+        sheet.columns = _read_parquet(data)
+    elif kind == "ARFF":
+        sheet.columns = _read_arff(read_text(data, options.encoding, sheet))
+    else:
+        from marlr_core.reading.labelled import read_labelled
+
+        read_labelled(data, kind, options, sheet)
+    return sheet
+
+
+def _format_of(data: bytes, filename: str) -> str:
+    for kind, (signature, _) in _FORMATS.items():
+        if re.match(signature, data):
+            return kind
+    for description, signature in _OTHER_FILES.items():
+        if re.match(signature, data):
             raise InputError(
-                f"The workbook unpacks to more than {_MAX_UNPACKED_BYTES >> 20:,} MB. "
-                "Save the sheet to test as CSV."
+                f"The file is {description}, not a table that marlr reads. Save it as CSV."
             )
-        for name in archive.namelist():
-            with archive.open(name) as part:
-                span = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
-            if span:
-                columns = sum((code - 64) * 26**place for place, code in enumerate(span[1][::-1]))
-                check_shape(int(span[2]), columns)
+    suffix = Path(filename).suffix.lower()[1:]
+    return next((kind for kind, (_, own) in _FORMATS.items() if suffix in own.split()), "text")
 
 
-def read_parquet(data: bytes) -> Sheet:
+def _check_options(kind: str, options: ReadOptions) -> None:
+    if options.sheet is not None and kind not in ("Excel", "R"):
+        raise InputError("A sheet was named, but the file holds only one table.")
+    if kind not in ("text", "Excel") and (options.header_row or options.skip_rows):
+        raise InputError(f"Rows can be skipped only in text and workbooks, and this is {kind}.")
+
+
+def _read_parquet(data: bytes) -> list[RawColumn]:
     import pyarrow.parquet as pq
 
-    with _reading("Parquet"):
+    # Converting one period makes pandas teach Arrow its types. Else periods would be numbers.
+    pa.array(pd.Series([], dtype="period[D]"))
+    with reading("Parquet"):
         file = pq.ParquetFile(io.BytesIO(data))
         check_shape(file.metadata.num_rows, file.metadata.num_columns)
-        table = pq.read_table(io.BytesIO(data), read_dictionary=file.schema_arrow.names)
+        texts = [field.name for field in file.schema_arrow if field.type in _ARROW_TEXTS]
+        table = pq.ParquetFile(io.BytesIO(data), read_dictionary=texts).read()
+        return list(map(_arrow_column, table.column_names, table.columns))
+
+
+def _arrow_column(name: str, cells: pa.ChunkedArray) -> RawColumn:
+    """Whatever Arrow can't write as text, Python can."""
+    if not isinstance(cells.type, pa.BaseExtensionType):
+        with suppress(pa.ArrowException):
+            return RawColumn.from_cells(name, cells)
+    values = cells.to_pandas() if isinstance(cells.type, pa.ExtensionType) else cells.to_pylist()
+    return RawColumn.from_series(name, pd.Series(values, dtype=object).map(str, na_action="ignore"))
+
+
+def _read_arff(text: str) -> list[RawColumn]:
+    import arff
+
+    # The library has no dates, and cuts the decimals off a value that is declared an integer.
+    attribute = r"""(?im)^([ \t]*@attribute[ \t]+(?:'[^'\n]*'|"[^"\n]*"|\S+))[ \t]+"""
+    text = re.sub(attribute + r"date\b.*", r"\1 string", text)
+    text = re.sub(attribute + r"integer\b.*", r"\1 numeric", text)
+    text = re.sub(r"(?im)^[ \t]*(@relation|@attribute)\t", r"\1 ", text)
+    check_shape(text.count("\n"), len(re.findall(attribute, text)))  # Sparse rows list few cells.
+    with reading("ARFF"):
+        content = arff.loads(text, encode_nominal=True)
     columns = []
-    for name, cells in zip(table.column_names, table.columns, strict=True):
-        if pa.types.is_nested(cells.type) or pa.types.is_null(cells.type):
-            texts = [None if cell is None else str(cell) for cell in cells.to_pylist()]
-            cells = pa.chunked_array([texts], pa.string())
-        with _reading(f"Parquet, in the column {quoted([name])}"):
-            columns.append(RawColumn.from_cells(name, cells))
-    return Sheet(columns)
-
-
-def read_labelled(data: bytes, kind: str) -> Sheet:
-    """SPSS or Stata. Declared missing codes stay visible, so that the user can keep one."""
-    import pyreadstat
-
-    read = pyreadstat.read_sav if kind == "SPSS" else pyreadstat.read_dta
-    with _reading(f"a file of {kind}"):
-        _, about = read(io.BytesIO(data), metadataonly=True)
-        check_shape(about.number_rows or 0, about.number_columns or 0)
-        frame, about = read(io.BytesIO(data), user_missing=True)
-    return Sheet([_labelled_column(name, frame[name], about) for name in about.column_names])
-
-
-def _labelled_column(name: str, cells: "pd.Series[Any]", about: Any) -> RawColumn:
-    labels = about.variable_value_labels.get(name, {})
-    ranges = about.missing_ranges.get(name, [])
-    tags = about.missing_user_values.get(name, [])
-    codes, found = pd.factorize(cells, sort=True)
-    values = found.tolist()
-    if about.readstat_variable_types[name] == "float":  # Four bytes: 2.19, not 2.1900000572.
-        values = [float(str(np.float32(v))) if isinstance(v, float) else v for v in values]
-    texts = [
-        labels.get(value) or (f".{value}" if value in tags else _text(value)) for value in values
-    ]
-    declared = tuple(
-        text
-        for value, text in zip(values, texts, strict=True)
-        if value in tags or any(span["lo"] <= value <= span["hi"] for span in ranges)
-    )
-    codes = narrow(np.where(codes < 0, len(texts), codes), len(texts) + 1)
-    return RawColumn(name, pa.array([*texts, ""]), codes, declared, ordered=bool(labels))
-
-
-def _text(cell: object) -> str:
-    if isinstance(cell, bool):
-        return str(cell).upper()
-    # Fifteen digits are what a spreadsheet shows: 0.1 + 0.2 and 0.3 are one level.
-    if isinstance(cell, float):
-        return f"{cell:.0f}" if cell.is_integer() else f"{cell:.15g}"
-    return str(cell)
+    for place, (name, kind) in enumerate(content["attributes"]):
+        cells = [row[place] for row in content["data"]]
+        if isinstance(kind, list):
+            codes = np.array([-1 if cell is None else cell for cell in cells], int)
+            columns.append(RawColumn.from_values(name, kind, codes, sorted=True))
+        else:
+            columns.append(RawColumn.from_series(name, pd.Series(cells, dtype=object)))
+    return columns

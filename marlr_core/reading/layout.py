@@ -1,13 +1,14 @@
-"""Where the table starts in a sheet of text, and whether its first row holds the names."""
+"""Where the table starts in a sheet of text, and which rows hold the names."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise, zip_longest
+from math import prod
 
 from marlr_core.reading.markers import is_marker, might_be_marker
-from marlr_core.reading.numbers import is_figure
+from marlr_core.reading.numbers import is_date, is_figure, is_number
 
 Row = list[str]
 
@@ -15,6 +16,9 @@ HEAD_ROWS = 400
 _LONGEST_PREAMBLE = 30
 _COLUMNS_JUDGED = 40
 _STRAY_WORDS = 4
+# A row that a case would match less often than this is taken for part of the header.
+_UNLIKELY = 1e-3
+_YEAR = re.compile(r"(18|19|20)\d\d")
 
 # What one cell says about its row: above zero for a name, below for a value.
 _WORD_OVER_FIGURES = 5
@@ -26,40 +30,66 @@ _FIGURE_OVER_FIGURES = -4
 
 @dataclass(frozen=True)
 class Layout:
-    """Positions in the sheet's first rows. Without a header, `top` equals `first_case`."""
+    """Positions in the sheet's first rows. Without a header, `top` equals `first_case`.
+
+    `is_doubtful` tells that the header's second row may be a case.
+    """
 
     top: int
     first_case: int
+    is_doubtful: bool = False
 
     @property
     def has_header(self) -> bool:
         return self.top < self.first_case
 
+    def names(self, head: Sequence[Row]) -> Row:
+        """Where one name spans several columns, the row below tells its items apart."""
+        upper = head[self.top]
+        if self.first_case < self.top + 2:
+            return upper
+        spans: list[tuple[str, str]] = []
+        for name, item in zip_longest(upper, head[self.top + 1], fillvalue=""):
+            spans.append((name or (spans[-1][0] if spans and item else ""), item))
+        names = []
+        for name, span in groupby(spans, key=lambda pair: pair[0]):
+            items = [item for _, item in span]
+            alone = name and len(items) == 1
+            names += [name] if alone else [": ".join(filter(None, (name, it))) for it in items]
+        return names
 
-def find_layout(head: Sequence[Row], header: bool | None) -> Layout:
-    """Judge the first rows, whose cells are stripped. `header` overrules the guess."""
-    filled = [index for index, row in enumerate(head) if any(row)]
-    width = usual_width(head)
-    top = next((index for index in filled if not _is_title(head, index, width)), filled[0])
-    if header is False:
-        return Layout(top, top)
 
-    best, best_score = top, sum(_votes(head, top, width))
-    for index in _later_candidates(head, top, width):
-        votes = _votes(head, index, width)
-        if min(votes, default=-1) < 0 or sum(votes) < 2 * _NEW_AMONG_REPEATS:
-            continue  # Rows are only skipped for a header that leaves no doubt.
-        if sum(_is_case(head, above, width) for above in range(top, index)) > 1:
-            break
-        set_off = not any(head[index - 1]) and _WORD_OVER_FIGURES in votes
-        if set_off or sum(votes) > best_score:
-            best, best_score = index, sum(votes)
-    if best_score < 0 and not header:
-        return Layout(top, top)
-    first_case = best + 1
-    while first_case < best + 3 and _describes_columns(head, first_case, width):
-        first_case += 1
-    return Layout(best, first_case)
+def find_layout(head: Sequence[Row], header: bool | None, cases: Set[int], starts: bool) -> Layout:
+    """Judge the first rows, whose cells are stripped.
+
+    The user may have said whether there is a `header`, that it `starts` the rows, and which of
+    them are `cases`.
+    """
+    width, end = usual_width(head), min(cases, default=len(head))
+    top = 0
+    if not starts:
+        filled = (index for index, row in enumerate(head) if any(row))
+        top = next((at for at in filled if at >= end or not _is_title(head, at, width)), 0)
+        if header is False or top >= end:
+            return Layout(top, top)
+        best, score = _best_header(head, top, width, end)
+        if score < 0 and not header:
+            return Layout(top, top)
+        if best > top and _is_upper_half(head[best - 1], head[best]):
+            return Layout(best - 1, best + 1)
+        top = best
+
+    def describes(index: int) -> bool:
+        return index < min(end, len(head)) and len(head[index]) == width
+
+    second = describes(top + 1) and _Descriptions(head, top, top + 1)
+    if second and second.are_possible:
+        third = describes(top + 2) and _Descriptions(head, top, top + 2)
+        if third and third.are_possible and third.are_certain:
+            return Layout(top, top + 3)
+        if second.are_certain or second.are_likely:
+            return Layout(top, top + 2, is_doubtful=not second.are_certain)
+    return Layout(top, top + 1)
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -76,6 +106,21 @@ def _is_title(head: Sequence[Row], index: int, width: int) -> bool:
     if width == 2 and not row[0]:
         return False  # One named column beside the row names.
     return sum(_votes(head, index, max(width, 3))) > 0
+
+
+def _best_header(head: Sequence[Row], top: int, width: int, end: int) -> tuple[int, int]:
+    """The row that is most like a header, and the sum of its votes."""
+    best, best_score = top, sum(_votes(head, top, width))
+    for index in _later_candidates(head, top, width):
+        votes = _votes(head, index, width)
+        if index >= end or min(votes, default=-1) < 0 or sum(votes) < 2 * _NEW_AMONG_REPEATS:
+            continue  # Rows are only skipped for a header that leaves no doubt.
+        if sum(_is_case(head, above, width) for above in range(top, index)) > 1:
+            break
+        set_off = not any(head[index - 1]) and _WORD_OVER_FIGURES in votes
+        if set_off or sum(votes) > best_score:
+            best, best_score = index, sum(votes)
+    return best, best_score
 
 
 def _later_candidates(head: Sequence[Row], top: int, width: int) -> list[int]:
@@ -97,18 +142,84 @@ def _is_case(head: Sequence[Row], index: int, width: int) -> bool:
     return len(row) == width and not is_detail and min(_votes(head, index, width), default=0) < 0
 
 
-def _describes_columns(head: Sequence[Row], index: int, width: int) -> bool:
-    """A row of units or question texts under the names."""
-    if index + 3 > len(head) or len(head[index]) != width:
+def _is_upper_half(upper: Row, lower: Row) -> bool:
+    """Whether the lower row needs the upper one to name every column, and each differently."""
+    if len(upper) != len(lower) or sum(map(bool, upper)) < 2:
         return False
-    votes, cells = _votes(head, index, width), list(filter(None, head[index]))
-    dashes = cells.count("-")  # Stands for "no unit", if no case has it.
-    if min(votes, default=-1) < 0 or votes.count(0) > dashes:
-        return False
-    if sum(cell.endswith("?") or "ImportId" in cell for cell in cells) >= 2:
-        return True
-    has_readings = any(re.search("[0-9]", cell) and len(cell) < 12 for cell in cells)  # <5, 30ish
-    return not has_readings and votes.count(_WORD_OVER_FIGURES) + dashes >= min(2, len(votes))
+    items = list(filter(None, lower))
+    if len(set(items)) < len(items):
+        return any(upper[2:])  # Two cells at the left are an export detail.
+    names_a_gap = any(name and not item for name, item in zip(upper, lower, strict=True))
+    return names_a_gap and not any(map(is_figure, upper))
+
+
+class _Descriptions:
+    """The signs that a row under the names holds units, questions or the items of a grid."""
+
+    def __init__(self, head: Sequence[Row], top: int, index: int) -> None:
+        self.row = head[index][:_COLUMNS_JUDGED]
+        self.names = (head[top] + [""] * len(self.row))[: len(self.row)]
+        below = [row for row in head[index + 1 :] if any(row) and len(row) >= len(self.row)]
+        self.size = len(below)
+        self.columns = [[row[place] for row in below] for place in range(len(self.row))]
+        self.votes = {
+            place: _vote(cell, self.columns[place]) for place, cell in enumerate(self.row) if cell
+        }
+        self.items = [place for place in self.votes if place and not self.names[place]]
+        for place in self.votes if self.items else ():
+            # A box that is ticked holds the text of its item.
+            if set(self.columns[place]) == {"", self.row[place]} and not is_figure(self.row[place]):
+                self.votes[place] = _NEW_AMONG_REPEATS
+
+    @property
+    def are_possible(self) -> bool:
+        votes = list(self.votes.values())
+        # A dash stands for "no unit", if no case has it.
+        return min(votes, default=-1) >= 0 and votes.count(0) <= self.row.count("-")
+
+    @property
+    def are_certain(self) -> bool:
+        cells = [pair for pair in zip(self.row, self.columns, strict=True) if pair[0]]
+        questions = sum(
+            cell[-1] == "?" and sum(value[-1:] == "?" for value in column) * 2 < len(column)
+            for cell, column in cells
+        )
+        echoes = _echoes(self.names, self.row)
+        are_objects = all(cell[:2] == '{"' != "".join(column)[:2] for cell, column in cells)
+        if questions >= 2 or echoes >= 2 or are_objects:
+            return True
+        votes = list(self.votes.values())
+        has_readings = any(re.search("[0-9]", cell) and len(cell) < 12 for cell in self.row)  # <5
+        units = votes.count(_WORD_OVER_FIGURES) + self.row.count("-")
+        if self.size > 1 and not has_readings and units >= min(2, len(votes)):
+            return True
+        is_one_word = len({cell for cell, _ in cells}) < len(cells)  # Response, Response.
+        return bool(self.items or is_one_word) and self.are_likely
+
+    @property
+    def are_likely(self) -> bool:
+        if self.size < 2 or len(self.votes) < 2 - self._lacks_a_number:
+            return False
+        chances = (
+            # Good and Turing's estimate of how often a column shows a new value.
+            (list(Counter(column).values()).count(1) * bool(cell) + 1) / (len(column) + 1)
+            for cell, column in zip(self.row, self.columns, strict=True)
+            if cell not in column
+        )
+        return prod(chances) < _UNLIKELY or (self._lacks_a_number and len(self.votes) > 1)
+
+    @property
+    def _lacks_a_number(self) -> bool:
+        """Whether the first cell is blank, though every case has a number of its own there."""
+        first = self.columns[0]
+        return not self.row[0] and len(set(first)) == len(first) and all(map(is_number, first))
+
+
+def _echoes(names: Row, row: Row) -> int:
+    """How many cells spell their column's name, as Start Date does StartDate."""
+    pairs = zip(names[:_COLUMNS_JUDGED], row, strict=False)
+    bare = ([re.sub(r"[\W_]", "", text).lower() for text in pair] for pair in pairs)
+    return sum(name == cell and len(name) > 3 for name, cell in bare)
 
 
 def _votes(head: Sequence[Row], index: int, width: int) -> list[int]:
@@ -117,15 +228,20 @@ def _votes(head: Sequence[Row], index: int, width: int) -> list[int]:
     # Files joined end to end repeat their header. Two words can as well be a repeated case.
     if width > 2 and below.count(row) * 10 < len(below):
         below = [other for other in below if other != row]
+    if len(below) > 1 and _echoes(row, below[0]) > 1 and not any(map(is_figure, row + below[0])):
+        below = below[1:]  # It may be a second header, which repeats some names.
     if len(row) == width - 1 > 1 and any(any(other[width - 1 :]) for other in below):
         row = ["", *row]  # R writes no name over its row names.
-    votes = [
-        _vote(cell, [other[place] for other in below if place < len(other)])
+    cells = [
+        (cell, [other[place] for other in below if place < len(other)])
         for place, cell in enumerate(row[:_COLUMNS_JUDGED])
         if cell
     ]
-    if _counts_upwards(row, below):
-        return [_NEW_AMONG_REPEATS] * len(votes)
+    votes = [_vote(cell, column) for cell, column in cells]
+    words = [vote for vote, (cell, _) in zip(votes, cells, strict=True) if not is_number(cell)]
+    numbers = [(cell, column) for cell, column in cells if is_number(cell)]
+    if min(words, default=0) >= 0 and _number_the_columns(numbers, len(words)):
+        return [max(vote, _NEW_AMONG_REPEATS) for vote in votes]
     if _WORD_OVER_FIGURES in votes and len(set(row)) > len(row) / 2:
         # Beside such a word, numbers are names too: id, 1, 2, 3.
         return [0 if vote == _FIGURE_OVER_FIGURES else vote for vote in votes]
@@ -133,11 +249,13 @@ def _votes(head: Sequence[Row], index: int, width: int) -> list[int]:
 
 
 def _vote(cell: str, column: Sequence[str]) -> int:
-    values = [value for value in column if not is_marker(value)]
+    values = [value for value in column if not (is_marker(value) or might_be_marker(value))]
     over_figures = sum(map(is_figure, values)) * 2 > len(values)
+    if is_date(cell) and values and all(map(is_number, values)):
+        return _WORD_OVER_FIGURES
     if is_figure(cell) and (over_figures or not values):
         return _FIGURE_OVER_FIGURES
-    if cell in values or is_marker(cell) or re.fullmatch(r"\{.*\|.*\}", cell):
+    if cell in column or is_marker(cell) or re.fullmatch(r"\{.*\|.*\}", cell):
         return _SEEN_BELOW
     if might_be_marker(cell):
         return 0
@@ -146,14 +264,16 @@ def _vote(cell: str, column: Sequence[str]) -> int:
     return _NEW_AMONG_REPEATS if len(set(values)) * 3 <= len(values) * 2 else _NEW_AMONG_UNIQUES
 
 
-def _counts_upwards(row: Row, below: Sequence[Row]) -> bool:
-    """Names such as 2019, 2020, 2021, or the 0, 1, 2 that pandas gives unnamed columns."""
-    numbered = {place: cell for place, cell in enumerate(row) if cell.isdecimal() and len(cell) < 5}
-    numbers = [int(cell) for cell in numbered.values()]
-    if len(numbers) < max(2, len(row) - 2) or any(b != a + 1 for a, b in pairwise(numbers)):
+def _number_the_columns(numbers: Sequence[tuple[str, Row]], words: int) -> bool:
+    """Names such as 2010, 2015, 2020, or the 0, 1, 2 that pandas gives unnamed columns."""
+    cells = [cell for cell, _ in numbers]
+    if len(cells) > 2 and cells == list(map(str, range(len(cells)))):
+        return words <= 2 and any(cell not in column for cell, column in numbers)
+    if not cells or not all(map(_YEAR.fullmatch, cells)):
         return False
-    is_new = any(
-        all(other[place : place + 1] != [cell] for other in below)
-        for place, cell in numbered.items()
-    )
-    return is_new and (1900 <= numbers[0] <= 2100 or (numbers[0] == 0 and len(numbers) > 2))
+    steps = [int(b) - int(a) for a, b in pairwise(cells)]
+    below = [bool(_YEAR.fullmatch(value)) for _, column in numbers for value in column if value]
+    if not steps:
+        return words > 0 and len(below) >= 10 and not any(below)
+    in_order = 0 < min(steps) <= max(steps) <= 25 or -25 <= min(steps) <= max(steps) < 0
+    return in_order and sum(below) * 2 <= len(below)

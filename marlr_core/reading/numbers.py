@@ -12,7 +12,7 @@ from marlr_core.arrays import Floats
 
 def _pattern(decimal: str, grouping: str) -> str:
     whole = rf"(\d{{1,15}}|[1-9]\d{{0,2}}([{grouping} '’]\d{{3}}){{1,4}})"
-    return rf"^[-+−]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+]?\d{{1,2}})?$"
+    return rf"^[-+−]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+]?\d{{1,3}})?$"
 
 
 # At most 15 digits before the mark: longer identifiers would collide as floats.
@@ -23,12 +23,20 @@ _DATE = (
     r"^(\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}|\d{1,2}:\d\d(:\d\d)?"
     rf"|\d\d?[- ]?{_MONTH}[- ]?\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})([ T,]+\d\d?:\d\d.*)?$"
 )
-_FIGURE = re.compile("|".join([_WITH_POINT, _WITH_COMMA, _DATE]))
+_NUMBER = re.compile(f"{_WITH_POINT}|{_WITH_COMMA}")
+
+
+def is_number(text: str) -> bool:
+    return _NUMBER.match(text) is not None
 
 
 def is_figure(text: str) -> bool:
     """Whether this is a number or a date, and so unlikely to be a column's name."""
-    return _FIGURE.match(text) is not None
+    return is_number(text) or is_date(text)
+
+
+def is_date(text: str) -> bool:
+    return re.match(_DATE, text) is not None
 
 
 def share_of_dates(texts: pa.Array) -> float:
@@ -47,16 +55,27 @@ def shows_decimal_comma(columns: Iterable[pa.Array]) -> bool | None:
 
 def parse_numbers(texts: pa.Array, *, decimal_comma: bool = False) -> Floats:
     """Each text's value, or NaN. A text that fits only the other decimal mark is read with that."""
+    point, comma = readings(texts)
+    return either(comma, point) if decimal_comma else either(point, comma)
+
+
+def readings(texts: pa.Array) -> tuple[Floats, Floats]:
+    """Each text's value, or NaN, with a decimal point and with a decimal comma."""
+    return _read(texts, _WITH_POINT, ","), _read(texts, _WITH_COMMA, ".")
+
+
+def either(first: Floats, second: Floats) -> Floats:
+    return np.where(np.isnan(first), second, first)
+
+
+def _read(texts: pa.Array, pattern: str, grouping: str) -> Floats:
     values = np.full(len(texts), np.nan)
-    readings = [(_WITH_POINT, ","), (_WITH_COMMA, ".")]
-    for pattern, grouping in readings[::-1] if decimal_comma else readings:
-        places = np.flatnonzero(np.isnan(values))
-        fits = pc.match_substring_regex(texts.take(places), pattern)
-        places = places[fits.to_numpy(zero_copy_only=False)]
-        if len(places):
-            bare = pc.replace_substring_regex(texts.take(places), f"[{grouping} '’]", "")
-            bare = pc.replace_substring(pc.replace_substring(bare, ",", "."), "−", "-")
-            values[places] = pc.cast(bare, pa.float64()).to_numpy() + 0.0  # Turns -0 into 0.
+    fits = pc.match_substring_regex(texts, pattern)
+    if fits.true_count:
+        bare = pc.replace_substring_regex(texts.filter(fits), f"[{grouping} '’]", "")
+        bare = pc.replace_substring(pc.replace_substring(bare, ",", "."), "−", "-")
+        found = pc.cast(bare, pa.float64()).to_numpy() + 0.0  # Turns -0 into 0.
+        values[fits.to_numpy(zero_copy_only=False)] = np.where(np.isinf(found), np.nan, found)
     return values
 
 

@@ -90,7 +90,7 @@ class ReadOptions:
 
     def keywords(self) -> dict[str, Any]:
         """The arguments of `read_table` that repeat these."""
-        keywords = {}
+        keywords: dict[str, Any] = {}
         for name, value in self._stated():
             if name in ("missing_in", "keep"):
                 keywords[name] = {column: values_for(value, column) for column, _ in value}

@@ -1,54 +1,133 @@
 """A file's cells as written, before any is taken for missing or merged with another."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from marlr_core.doubts import Answer, Doubt
 from marlr_core.errors import InputError
+from marlr_core.phrases import quoted
 
 MAX_BYTES = 200 * 2**20
 MAX_FILE_COLUMNS = 10_000
 # As many as the largest text file holds. Compressed formats can hide far more in fewer bytes.
 MAX_CELLS = MAX_BYTES // 2
+# Another table of at least this share of the chosen one's size may be the one that is meant.
+_RIVAL_SHARE = 0.1
 
 Positions = NDArray[np.signedinteger]
 
 
 @dataclass(frozen=True)
 class RawColumn:
-    """Row i holds `texts[codes[i]]`, so that work on a spelling is done once for all its rows."""
+    """Row i holds `texts[codes[i]]`, so that work on a spelling is done once for all its rows.
+
+    `labels` is empty, or has a label or "" for each text. `declared_missing` holds positions in
+    `texts`. `typed` columns held numbers, so their decimal mark is not in doubt. The order of
+    `texts` is kept if `sorted`, and has a meaning if `ordinal`.
+    """
 
     name: str
     texts: pa.Array
     codes: Positions
-    declared_missing: tuple[str, ...] = ()
-    ordered: bool = False
+    labels: Sequence[str] = ()
+    declared_missing: Sequence[int] = ()
+    typed: bool = False
+    sorted: bool = False
+    ordinal: bool = False
 
     @classmethod
     def from_cells(cls, name: str, cells: pa.ChunkedArray) -> Self:
         coded = cells.dictionary_encode()
-        wide = pa.dictionary(pa.int32(), coded.type.value_type, coded.type.ordered)
-        coded = coded.cast(wide).combine_chunks()
-        texts = pa.concat_arrays([coded.dictionary.cast(pa.string()), pa.array([""])])
-        codes = coded.indices.fill_null(len(texts) - 1).to_numpy()
-        return cls(name, texts, narrow(codes, len(texts)), ordered=coded.type.ordered)
+        ordinal, kind = coded.type.ordered, coded.type.value_type
+        coded = coded.cast(pa.dictionary(pa.int32(), kind, ordinal)).combine_chunks()
+        texts = pa.concat_arrays([coded.dictionary.cast(pa.string()).fill_null(""), pa.array([""])])
+        codes = narrow(coded.indices.fill_null(len(texts) - 1).to_numpy(), len(texts))
+        typed = pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+        return cls(name, texts, codes, typed=typed, sorted=ordinal, ordinal=ordinal)
+
+    @classmethod
+    def from_values(cls, name: str, values: Sequence[Any], codes: Positions, **traits: Any) -> Self:
+        """Row i holds `values[codes[i]]`, or nothing where the code is -1."""
+        texts = pa.array([*map(text_of, values), ""])
+        codes = narrow(np.where(codes < 0, len(values), codes), len(texts))
+        typed = any(isinstance(value, float) for value in values)
+        return cls(name, texts, codes, typed=typed, **traits)
+
+    @classmethod
+    def from_series(cls, name: str, cells: "pd.Series[Any]") -> Self:
+        codes, values = pd.factorize(cells)
+        return cls.from_values(name, values.tolist(), codes)
 
     def cell(self, row: int) -> str:
         return str(self.texts[int(self.codes[row])].as_py()).strip()
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sheet:
-    """`notes` tell the user of every guess. `separator` is None unless the file is text."""
+    """What a reader finds. `notes` and `doubts` tell the user of every guess.
 
-    columns: Sequence[RawColumn]
+    `separator` is None unless the file is text.
+    """
+
+    columns: list[RawColumn] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
     separator: str | None = None
     sheet_names: tuple[str, ...] = ()
+    weight_by: str | None = None
+
+
+def choose_table(
+    sizes: Mapping[str, int], stated: str | None, noun: str, sheet: Sheet, share: float = 0.5
+) -> str:
+    """The stated one of a file's tables, or the first with this share of the largest's size."""
+    names = tuple(sizes)
+    sheet.sheet_names = sheet.sheet_names if len(sheet.sheet_names) > 1 else names
+    if stated is not None and stated not in sizes:
+        raise InputError(
+            f"There is no {noun} {quoted([stated])}. The {noun}s are {quoted(names, 20)}."
+        )
+    least = share * max(sizes.values())
+    name = stated or next(name for name in names if sizes[name] >= least)
+    rivals = [other for other in names if other != name and sizes[other] > _RIVAL_SHARE * least]
+    sentence = f"Read the {noun} {quoted([name])}, one of {len(names)}."
+    if rivals and stated is None and sheet.sheet_names == names:
+        answers = tuple(Answer(f"Read {quoted([other])}", {"sheet": other}) for other in rivals[:3])
+        sheet.doubts.append(Doubt(f"{sentence} The data may be in {quoted(rivals, 3)}.", answers))
+    elif len(names) > 1:
+        sheet.notes.append(sentence)
+    return name
+
+
+@contextmanager
+def reading(kind: str) -> Iterator[None]:
+    """Each library has its own exceptions for a damaged file, and they share no base."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = str(error)[:200].rstrip(". ") or type(error).__name__
+        raise InputError(
+            f"The file can't be read as {kind}: {cause}. It may be damaged or cut short. "
+            "Save it again, or as CSV."
+        ) from None
+
+
+def text_of(cell: object) -> str:
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    # Fifteen digits are what a spreadsheet shows: 0.1 + 0.2 and 0.3 are one level.
+    if isinstance(cell, float):
+        return f"{cell:.0f}" if cell.is_integer() and abs(cell) < 1e19 else f"{cell:.15g}"
+    return str(cell)
 
 
 def narrow(codes: Positions, size: int) -> Positions:
@@ -56,10 +135,10 @@ def narrow(codes: Positions, size: int) -> Positions:
     return codes.astype(np.min_scalar_type(-size - 1))
 
 
-def check_size(size: int) -> None:
+def check_size(size: int, what: str = "The file") -> None:
     if size > MAX_BYTES:
         raise InputError(
-            f"The file is larger than the limit of {MAX_BYTES >> 20} MB. "
+            f"{what} is larger than the limit of {MAX_BYTES >> 20} MB. "
             "Save only the columns to test, or one row per distinct case with a count column."
         )
 

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from marlr_core.errors import InputError
 from marlr_core.networks.bundled import load_bundled
 from marlr_core.networks.files import read_network, to_bif
+from marlr_core.networks.models import load_model, load_network
 from marlr_core.networks.network import Network, Structure
 
 BIF = """// Saved by hand
@@ -136,3 +137,53 @@ def test_bif_reads_back_with_any_names(names, first_levels, second_levels):
     tables = (np.array([1 / 3, 2 / 3]), np.array([[1e-9, 1 - 1e-9], [0.25, 0.75]]))
     network = Network(Structure(names, ((), (0,))), (first_levels, second_levels), tables)
     assert_same_distribution(read_network(to_bif(network).encode(), "fitted.bif"), network)
+
+
+def test_utf8_that_looks_like_noise():
+    text = "variable A{type discrete[2]{≤5,>5};} probability(A){table .5,.5;}"
+    assert read_network(text.encode(), "le.bif").levels == (("≤5", ">5"),)
+
+
+def test_other_programs_load_any_names(tmp_path):
+    import pyagrum
+    from pgmpy.readwrite import BIFReader
+
+    odd = ("0.5", "<5", "20-29", "1e5", "-1", "7", "a+b", "très fort", "table", "_x", "", "5 to 9")
+    names = ("2020", "type", "default risk")
+    levels = (odd, ("stable", "variable"), ("no_default", "probability"))
+    rng = np.random.default_rng(0)
+    tables = tuple(rng.dirichlet(np.ones(k), n) for k, n in [(12, ()), (2, 12), (2, 2)])
+    network = Network(Structure(names, ((), (0,), (1,))), levels, tables)
+    path = tmp_path / "fitted.bif"
+    path.write_text(to_bif(network))
+    assert_same_distribution(load_network(path), network)
+    agrum, cpds = pyagrum.loadBN(str(path)), BIFReader(str(path)).get_model().get_cpds()
+    for index, table in enumerate(tables):
+        np.testing.assert_allclose(agrum.cpt(index).toarray(), table, atol=1e-6)
+        own = next(cpd for cpd in cpds if cpd.variable == agrum.variable(index).name())
+        np.testing.assert_allclose(own.values.T, table)
+
+
+NOISY = XDSL.replace("deterministic", "noisymax").replace("resultingstates", "parameters")
+EXPRESSION = NET[: NET.rindex("data")] + "model_nodes = (); model_data = (Binomial (1, 0.2)); }"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [(NOISY, "noisy-max"), (EXPRESSION, "expression"), (BIF.replace("0.8", "8"), "sum to 1")],
+    ids=["noisy-max", "expression", "bad table"],
+)
+def test_a_structure_without_tables_can_be_tested_but_not_simulated(text, cause, tmp_path):
+    path = tmp_path / "garden"
+    path.write_text(text, encoding="utf-8")
+    model = load_model(path)
+    assert model.structure.edges == (("rain", "wet"),)
+    assert model.levels == {"rain": ("très fort", "none"), "wet": ("yes", "no")}
+    with pytest.raises(InputError, match=f"no data can be simulated.*{cause}"):
+        load_network(path)
+
+
+@pytest.mark.parametrize(("values", "levels"), [("0 1", ("0", "1")), ("0 5 9", ("0 - 5", "5 - 9"))])
+def test_numbered_states_of_hugin_need_no_labels(values, levels):
+    text = NET.replace('("yes" "no");', f'("" ""); state_values = ({values});')
+    assert read_network(text.encode(), "garden.net").levels[1] == levels

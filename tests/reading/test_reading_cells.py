@@ -1,8 +1,10 @@
 """Which cells are missing, and which are one level."""
 
+import pandas as pd
 import pytest
 
 from marlr_core.errors import InputError
+from marlr_core.reading.cells import members
 from marlr_core.reading.files import ReadOptions, parse_table, read_table
 
 
@@ -12,7 +14,7 @@ def table(values, separator=",", **options):
 
 
 def read(values, **options):
-    series = table(values, **options)["x"].to_series().astype(object)
+    series = table(values, **options).to_frame()["x"].astype(object)
     return series.where(series.notna(), None).tolist()
 
 
@@ -41,7 +43,7 @@ def test_markers_are_decided_per_column():
 
 def test_spellings_merge_into_the_commonest_and_are_listed():
     column = table(["yes", "Yes", "Yes ", "YES", "1.0", "1", "no"])["x"]
-    assert column.to_series().tolist() == ["Yes"] * 4 + ["1", "1", "no"]
+    assert column.to_array().tolist() == ["Yes"] * 4 + ["1", "1", "no"]
     assert column.merged == (("1.0", "1"), ("YES", "Yes"), ("Yes ", "Yes"), ("yes", "Yes"))
 
 
@@ -81,7 +83,68 @@ def test_other_values_settle_an_ambiguous_mark():
 
 
 def test_an_unsettled_mark_is_reported_and_can_be_stated():
-    assert "1,234 was read as a thousands mark" in table(["1,234", "7"]).notes[0]
+    assert "1,234 was read as a thousands mark" in table(["1,234", "7"]).doubts[0].sentence
     assert read(["1,234", "7"]) == [1234, 7]
     assert read(["1,234", "7"], separator=";") == [1.234, 7]
     assert read(["1,234", "7"], decimal=",") == [1.234, 7]
+
+
+def test_a_stated_mark_is_the_only_one():
+    assert read(["1,2", "3"], decimal=".") == ["1,2", "3"]
+    assert read(["1.2", "3"], decimal=",") == ["1.2", "3"]
+
+
+def test_a_decimal_comma_is_told():
+    assert "decimal comma in “x”" in table(["1,2", "3"]).notes[0]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["1,2", "1,2,3", "1,10", "1,1", "4"],
+        ["1,2", "1,3", "2,3", "2"],
+        ["1.2", "1.2.1", "1.10", "1.1"],
+    ],
+)
+def test_lists_of_codes_are_no_numbers(values):
+    assert read(values) == values
+    assert table(values).to_frame().attrs["marlr"]["as_text"] == ["x"]
+
+
+def test_decimals_that_resemble_pairs():
+    assert read(["1,5", "2,5", "3,5", "2"]) == [1.5, 2.5, 3.5, 2]
+    assert read(["1,3", "1,7", "2,3", "3,3"]) == [1.3, 1.7, 2.3, 3.3]
+    assert read(["1,2", "1,3", "2,3"], decimal=",") == [1.2, 1.3, 2.3]
+
+
+def test_a_column_can_be_kept_as_written():
+    assert read(["1.10", "1.1", "NA", "-"], as_text=("x",)) == ["1.10", "1.1", None, "-"]
+
+
+def test_members_of_a_set():
+    assert members("{ low | mid }") == ["low", "mid"]
+    assert members("{low}") == ["low"]
+    for plain in ("{low|}", "{}", "{ |a}", "{a||b}", "a|b"):
+        assert members(plain) == [plain]
+    assert read(["{low}", "low", "{low|}"]) == ["low", "low", "{low|}"]
+
+
+@pytest.mark.parametrize(
+    ("values", "first"),
+    [
+        (["9999-12-31", "2020-01-02"], "9999-12-31"),
+        (["2020-01-02T10:00:00+02:00", "2020-01-03"], "2020-01-02 08:00"),
+        (["01/02/2024", "13/02/2024"], "2024-02-01"),
+        (["01/02/2024", "02/13/2024"], "2024-01-02"),
+        (["01.02.2024 10:30", "03.02.2024 11:00"], "2024-02-01 10:30"),
+    ],
+)
+def test_dates(values, first):
+    assert read([*values, "NA"])[::2] == [pd.Timestamp(first), None]
+
+
+@pytest.mark.parametrize(
+    "values", [["01/02/2024", "03/02/2024"], ["2020-01-02", "2020-02-31"], ["10:30", "11:00"]]
+)
+def test_dates_in_doubt_stay_text(values):
+    assert read(values) == values

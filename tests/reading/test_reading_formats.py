@@ -1,37 +1,28 @@
-"""Excel, Parquet, SPSS and Stata."""
+"""Parquet, SPSS, Stata, SAS, R, ARFF and packed files."""
 
-import openpyxl
+import bz2
+import gzip
+import io
+import lzma
+import uuid
+import zipfile
+from pathlib import Path
+
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pyreadstat
 import pytest
 
 from marlr_core.errors import InputError
 from marlr_core.reading.files import ReadOptions, parse_table, read_table
+from marlr_core.reading.sheet import MAX_BYTES
+
+FILES = Path(__file__).parent / "files"
 
 
 def cells(frame):
     return frame.astype(object).where(frame.notna(), None).to_dict("list")
-
-
-def test_excel_with_a_cover_sheet_a_title_and_a_margin(tmp_path):
-    book = openpyxl.Workbook()
-    book.active["A1"] = "Read me"
-    sheet = book.create_sheet("Data")
-    for row in [["Survey"], [], ["sport", "n"], ["None", 1], ["NA", "1.0"], ["Some", None]]:
-        sheet.append([None, *row])
-    path = tmp_path / "book.xlsx"
-    book.save(path)
-    assert cells(read_table(path)) == {"sport": ["None", None, "Some"], "n": [1, 1, None]}
-    with pytest.raises(InputError, match="The sheets are “Sheet”, “Data”"):
-        read_table(path, sheet="data 2")
-
-
-def test_a_far_stray_cell_is_refused_before_the_sheet_is_laid_out(tmp_path):
-    book = openpyxl.Workbook()
-    book.active["A1"] = book.active["ZZ1000000"] = "x"
-    book.save(tmp_path / "book.xlsx")
-    with pytest.raises(InputError, match="1,000,000 rows and 702 columns"):
-        read_table(tmp_path / "book.xlsx")
 
 
 def test_parquet_keeps_wholly_missing_rows_and_the_order_of_categories(tmp_path):
@@ -41,6 +32,7 @@ def test_parquet_keeps_wholly_missing_rows_and_the_order_of_categories(tmp_path)
     result = read_table(tmp_path / "t.parquet")
     assert cells(result) == {**cells(frame), "tags": ["['a']", "['a']", None]}
     assert list(result["dose"].cat.categories) == ["low", "mid"]
+    assert result["dose"].cat.ordered
 
 
 def test_spss_labels_and_declared_missing_codes(tmp_path):
@@ -55,8 +47,11 @@ def test_spss_labels_and_declared_missing_codes(tmp_path):
         "vote": ["no", "yes", None, None, None],
         "age": [30, None, 41, None, 52],
     }
-    kept = parse_table(path.read_bytes(), "t.sav", ReadOptions(keep_in=(("vote", "not asked"),)))
-    assert kept["vote"].levels.to_pylist() == ["yes", "no", "not asked"]
+    for code in ("not asked", 8):
+        kept = read_table(path, keep={"vote": code})["vote"]
+        assert list(kept.cat.categories) == ["yes", "no", "not asked"]
+    for code in ("Yes", 1):
+        assert read_table(path, missing_in={"vote": code})["vote"].isna().sum() == 4
 
 
 def test_stata_labels_and_tagged_missing_values(tmp_path):
@@ -76,3 +71,156 @@ def test_stata_labels_and_tagged_missing_values(tmp_path):
 def test_a_damaged_file_names_its_format(suffix, kind):
     with pytest.raises(InputError, match=kind):
         parse_table(b"a,b\n1,2\n", f"t.{suffix}", ReadOptions())
+
+
+def test_parquet_of_any_type(tmp_path):
+    key = uuid.UUID(int=7)
+    frame = pd.DataFrame({"month": pd.period_range("2020-01", periods=2, freq="M")})
+    table = pa.table(frame.assign(bytes=[b"\xff", None], x=[1.125, 1e-300]))
+    table = table.append_column("id", pa.array([key.bytes, None], pa.uuid()))
+    pq.write_table(table, tmp_path / "t.parquet")
+    assert cells(read_table(tmp_path / "t.parquet", decimal=",")) == {
+        "month": ["2020-01", "2020-02"],
+        "bytes": [r"b'\xff'", None],
+        "x": [1.125, 1e-300],
+        "id": [str(key), None],
+    }
+
+
+def test_codes_decide_whatever_their_labels_say(tmp_path):
+    path = tmp_path / "t.sav"
+    pyreadstat.write_sav(
+        pd.DataFrame(
+            {"scale": [1, 2, 3, 4, 5], "job": [1, 2, 3, 4, 5], "land": ["NA", "EU"] * 2 + [""]}
+        ),
+        path,
+        variable_value_labels={
+            "scale": {1: "never", 2: ".", 3: ".", 4: ".", 5: "always"},
+            "job": {1: "cook", 2: "clerk", 3: "nurse", 4: "N/A", 5: "Cook "},
+            "land": {"NA": "North America", "EU": "Europe"},
+        },
+        missing_ranges={"job": [5]},
+        variable_measure={"job": "ordinal"},
+    )
+    frame = read_table(path)
+    assert cells(frame) == {
+        "scale": [1, 2, 3, 4, 5],
+        "job": ["cook", "clerk", "nurse", "N/A (4)", None],
+        "land": ["North America", "Europe"] * 2 + [None],
+    }
+    assert (frame["job"].cat.ordered, frame["land"].cat.ordered) == (True, False)
+
+
+@pytest.mark.parametrize(("width", "slot"), [(3, 3), (20, 5), (300, 40)])
+def test_weight_by_is_found_after_texts_of_any_width(width, slot, tmp_path):
+    path = tmp_path / "t.sav"
+    pyreadstat.write_sav(pd.DataFrame({"a": ["x" * width], "b": [1], "wt": [2], "c": [3]}), path)
+    data = bytearray(path.read_bytes())
+    assert parse_table(bytes(data), "t.sav", ReadOptions()).weight_by is None
+    # Each slot has a record of 32 bytes after the header's 176, with the name in its last 8.
+    assert data[176 + 32 * slot - 8 :].startswith(b"WT")
+    data[76] = slot
+    assert parse_table(bytes(data), "t.sav", ReadOptions()).weight_by == "wt"
+
+
+def test_spss_in_another_encoding_than_it_declares():
+    with pytest.raises(InputError, match="state its encoding"):
+        read_table(FILES / "latin1_bytes.sav")
+    assert "Genève" in set(read_table(FILES / "latin1_bytes.sav", encoding="latin_1")["town"])
+
+
+def test_sas_transport(tmp_path):
+    frame = pd.DataFrame({"SEX": ["f", "", "m"], "BMI": [0, 21.5, None]})
+    pyreadstat.write_xport(frame, tmp_path / "t.xpt", file_format_version=5)
+    assert cells(read_table(tmp_path / "t.xpt")) == {
+        "SEX": ["f", None, "m"],
+        "BMI": [0, 21.5, None],
+    }
+
+
+def test_a_data_frame_of_r():
+    frame = read_table(FILES / "visits.rds")
+    assert cells(frame) == {
+        "id": [1, 2, 3],
+        "dose": ["mid", None, "low"],
+        "town": ["Brühl", "Oslo", None],
+        "weight": [71.125, None, 80],
+        "smokes": ["TRUE", None, "FALSE"],
+        "day": [pd.Timestamp("2024-02-01"), None, pd.Timestamp("9999-12-31")],
+        "time": [pd.Timestamp("2024-02-01 10:30"), None, None],
+        "vote": ["yes", "no", None],
+    }
+    assert list(frame["dose"].cat.categories) == ["low", "mid"]
+    assert frame["dose"].cat.ordered
+
+
+def test_the_largest_table_of_a_workspace_is_read():
+    assert read_table(FILES / "workspace.rda").shape == (3, 8)
+    assert cells(read_table(FILES / "workspace.rda", sheet="small")) == {"a": [1]}
+
+
+ARFF = """% A comment
+@RELATION pets
+@attribute 'pet kind' {'sea fish', cat, 'chat, gris'}
+@attribute age integer
+@attribute name string
+@attribute seen date "yyyy-MM-dd"
+@data
+cat, 2.5, 'Zoë', 2020-01-02
+'sea fish', ?, ?, ?
+{0 'chat, gris', 2 Al, 3 ?}
+"""
+
+
+def test_arff():
+    assert cells(parse_table(ARFF.encode(), "pets.txt", ReadOptions()).to_frame()) == {
+        "pet kind": ["cat", "sea fish", "chat, gris"],
+        "age": [2.5, None, 0],
+        "name": ["Zoë", None, "Al"],
+        "seen": [pd.Timestamp("2020-01-02"), None, None],
+    }
+    with pytest.raises(InputError, match=r"dog.*line 8"):
+        parse_table(ARFF.replace("cat, 2", "dog, 2").encode(), "pets.arff", ReadOptions())
+
+
+CSV = b"a,b\nx,1\ny,NA\n"
+
+
+def zipped(files):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return packed.getvalue()
+
+
+def zipped_by_a_mac(data):
+    return zipped({"__MACOSX/._t.csv": "x" * 99, "notes.pdf": "x" * 99, "folder/t.csv": data})
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress, zipped_by_a_mac])
+def test_a_packed_table(pack):
+    table = parse_table(pack(CSV), "download", ReadOptions())
+    assert cells(table.to_frame()) == {"a": ["x", "y"], "b": [1, None]}
+    assert not table.doubts
+    with pytest.raises(InputError, match="cut short"):
+        parse_table(pack(CSV)[:-9], "download", ReadOptions())
+
+
+def test_a_zip_of_several_tables():
+    data = zipped({"notes.csv": "k,v\n1,2\n", "data.csv": CSV})
+    table = parse_table(data, "all.zip", ReadOptions())
+    assert (table.names, table.sheet_names) == (("a", "b"), ("notes.csv", "data.csv"))
+    other = ReadOptions().changed(table.doubts[0].answers[0].change)
+    assert parse_table(data, "all.zip", other).names == ("k", "v")
+
+
+def test_a_zipped_workbook():
+    data = zipped({"book.xlsx": (FILES / "hidden.xlsx").read_bytes()})
+    assert parse_table(data, "t.zip", ReadOptions(sheet="Lists")).names == ("code", "meaning")
+
+
+@pytest.mark.parametrize("pack", [lambda data: gzip.compress(data, 1), zipped_by_a_mac])
+def test_the_size_limit_holds_after_unpacking(pack):
+    with pytest.raises(InputError, match="unpacked file is larger"):
+        parse_table(pack(bytes(MAX_BYTES + 1)), "t", ReadOptions())

@@ -10,6 +10,7 @@ from PIL import Image
 
 from marlr_core.errors import InputError
 from marlr_core.reading import sheet
+from marlr_core.reading.encoding import decode
 from marlr_core.reading.files import ReadOptions, parse_table, read_table
 
 CLEAN = "town,size,smokes\nBrühl,1.5,yes\nOslo,2250.25,no\nOslo,?,yes\nBrühl,3,?\nOslo,3,no\n"
@@ -197,11 +198,18 @@ def test_a_ragged_row_is_refused_with_its_line(text, line):
 
 def test_blank_rows_are_cases_only_where_blank_is_the_marker():
     blank = parse("a,b\nx,1\n,\ny,\nx,2\n,\n")
-    assert blank.n_rows == 4
-    assert "Counted 1 blank row" in blank.notes[0]
+    assert blank.n_rows == 5
+    assert "Counted 2 blank rows" in blank.doubts[0].sentence
     marked = parse("a,b\nx,1\n,\ny,?\nx,2\n")
     assert marked.n_rows == 3
-    assert "Skipped 1 blank row" in marked.notes[0]
+    assert "Skipped 1 blank row" in marked.doubts[0].sentence
+    assert parse("a,b\nx,1\n,\ny,?\nx,2\n", **marked.doubts[0].answers[0].change).n_rows == 4
+    assert parse("a,b\nx,1\n,\ny,\nx,2\n,\n", blank_rows=False).n_rows == 3
+
+
+def test_padding_and_regular_spacers_are_no_cases():
+    assert parse("a,b\nx,1\n,\ny,\nx,2\n" + ",\n" * 50).n_rows == 4
+    assert parse("a,b\n" + "x,1\ny,2\n,\n" * 20).n_rows == 40
 
 
 def test_a_row_of_markers_is_a_case_even_at_the_ends():
@@ -270,3 +278,50 @@ def test_any_text_gives_a_table_or_a_message(text):
 def test_what_pandas_writes_comes_back(rows, separator):
     frame = pd.DataFrame(rows, columns=["one", "two", "three"], dtype=object)
     assert cells(frame.to_csv(index=False, sep=separator, na_rep="NA")) == frame.to_dict("list")
+
+
+def test_a_quote_inside_a_cell_of_a_tsv():
+    text = 'a\tb\n"Big" one\t"NA"\n5" disk\ty\n"Big" one\ty\n'
+    assert cells(text) == {"a": ['"Big" one', '5" disk', '"Big" one'], "b": [None, "y", "y"]}
+
+
+def test_the_separator_can_be_stated():
+    assert cells("a;b,c\n1;2,3\n", separator=",") == {"a;b": ["1;2"], "c": [3]}
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [
+        ("Łódź", "windows-1250"),
+        ("šťastný", "ISO-8859-2"),
+        ("София", "cp1251"),
+        ("東京", "shift_jis"),
+        ("Brühl", "mac-roman"),
+        ("Brühl", "utf-16-le"),
+        ("Brühl", "utf-8-sig"),
+    ],
+)
+def test_a_stated_encoding(word, encoding):
+    table = parse(f"town,n\n{word},1\n{word},2\n".encode(encoding), encoding=encoding)
+    assert table.to_frame()["town"].tolist() == [word, word]
+    assert not table.doubts
+    assert len(table.notes) == (encoding != "utf-8-sig")
+
+
+def test_a_guessed_code_page_is_a_doubt_with_an_example():
+    data = "town,n\nŁódź,1\nŁódź,2\n".encode("cp1250")
+    (doubt,) = parse(data).doubts
+    assert "Windows-1252: “£ódŸ”" in doubt.sentence
+    assert cells(data, **doubt.answers[0].change)["town"] == ["Łódź"] * 2
+
+
+@pytest.mark.parametrize("encoding", [None, "utf-8", "klingon"])
+def test_a_wrong_encoding_is_named_as_the_cause(encoding):
+    with pytest.raises(InputError, match="encoding"):
+        parse("town,n\nšťastný,1\n".encode("cp1250"), encoding=encoding)
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.text("a1≤€£Łяé漢 ,\n", min_size=1, max_size=12))
+def test_utf8_is_never_taken_for_a_code_page(text):
+    assert decode(text.encode()) == (text, "utf-8")

@@ -9,9 +9,9 @@ from marlr_core.dashboard.controls import show
 from marlr_core.dashboard.text import literal
 from marlr_core.errors import InputError
 from marlr_core.figures.graph import graph_figure
-from marlr_core.networks.files import MAX_MEGABYTES, SUFFIXES, read_network
+from marlr_core.networks.files import MAX_MEGABYTES, SUFFIXES
 from marlr_core.networks.model_string import to_model_string
-from marlr_core.networks.models import Model, parse_model
+from marlr_core.networks.models import Model, model_from_file, parse_model
 from marlr_core.networks.network import Structure
 
 _WAYS = {
@@ -139,6 +139,4 @@ def _from_file() -> Model:
     data, filename = state["analyst model file"]
     if upload is None:
         st.caption(f"Using {literal(filename)}")
-    network = read_network(data, filename)
-    levels = dict(zip(network.names, network.levels, strict=True))
-    return Model("stated", network.structure, levels, filename)
+    return model_from_file(data, filename)

@@ -10,17 +10,17 @@ from marlr_core.arrays import Floats
 from marlr_core.errors import InputError
 from marlr_core.networks.formats.blocks import QUOTED, blocks, unquoted, without_comments, words
 from marlr_core.networks.formats.nodes import Family, Outline, outline, read_numbers
-from marlr_core.networks.network import Network, Structure
+from marlr_core.networks.network import Network
 
 # BIF has no escapes that all readers share. A network of this name has percent-encoded names.
 _ENCODED = "percent_encoded"
-_EMPTY_NAME = "%"
+_KEYWORDS = "network variable probability property type discrete default table"
 _LEVELS = re.compile(
     rf'\btype\s+discrete\s*\[\s*(\d{{1,9}})\s*\]\s*\{{((?:{QUOTED}|[^"{{}}])*+)\}}'
 )
 
 
-def read_bif(text: str) -> Network:
+def read_bif(text: str) -> Outline:
     variables, tables, encoded = [], [], False
     for heading, body in blocks(without_comments(text, r"//.*|(?s:/\*.*?(?:\*/|\Z))")):
         if heading.startswith("variable"):
@@ -31,14 +31,13 @@ def read_bif(text: str) -> Network:
         elif heading.split() == ["network", _ENCODED]:
             encoded = True
     declared = {name for name, _ in variables}
-    parts = outline(variables, [_family(heading, body, declared) for heading, body in tables])
-    network = parts.network(_table(parts, family) for family in parts.families)
-    return _decoded(network) if encoded else network
+    parts = outline(variables, [_family(*table, declared) for table in tables], _table)
+    return _decoded(parts) if encoded else parts
 
 
 def write_bif(network: Network) -> str:
     names = [_encode(name) for name in network.names]
-    levels = [tuple(map(_encode, own)) for own in network.levels]
+    levels = [tuple(map(_encode_level, own)) for own in network.levels]
     unchanged = (tuple(names), tuple(levels)) == (network.names, network.levels)
     lines = [f"network {'marlr' if unchanged else _ENCODED} {{", "}"]
     for name, own in zip(names, levels, strict=True):
@@ -109,15 +108,23 @@ def _row(parts: Outline, family: Family, label: str) -> tuple[int, ...]:
 
 
 def _encode(name: str) -> str:
-    escaped = re.sub(r"[^\w.+<>=-]", lambda match: "%" + match[0].encode().hex("%").upper(), name)
-    return escaped or _EMPTY_NAME
+    """pyAgrum takes only ASCII words that begin with a letter or _, and that are no keywords."""
+    escaped = re.sub(r"(?a)[^\w.-]", lambda match: "%" + match[0].encode().hex("%").upper(), name)
+    return escaped if escaped[:1].isalpha() and escaped not in _KEYWORDS.split() else "_" + escaped
+
+
+def _encode_level(level: str) -> str:
+    return level if re.fullmatch(r"-?[0-9]+", level) else _encode(level)
 
 
 def _decode(name: str) -> str:
-    return "" if name == _EMPTY_NAME else unquote(name)
+    return unquote(name.removeprefix("_"))
 
 
-def _decoded(network: Network) -> Network:
-    structure = Structure(tuple(map(_decode, network.names)), network.structure.parents)
-    levels = tuple(tuple(map(_decode, own)) for own in network.levels)
-    return Network(structure, levels, network.tables)
+def _decoded(parts: Outline) -> Outline:
+    """The tables name their rows in code, so they are still read against the coded outline."""
+    names = tuple(map(_decode, parts.structure.names))
+    coded = dict(zip(names, parts.families, strict=True))
+    families = [Family(name, list(map(_decode, coded[name].parents)), "") for name in names]
+    variables = [(_decode(name), list(map(_decode, own))) for name, own in parts.levels.items()]
+    return outline(variables, families, lambda _, family: _table(parts, coded[family.child]))

@@ -1,6 +1,7 @@
 """Hugin's NET language, for discrete chance nodes."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 
@@ -8,24 +9,33 @@ from marlr_core.arrays import Floats
 from marlr_core.errors import InputError
 from marlr_core.networks.formats.blocks import QUOTED, blocks, without_comments, words
 from marlr_core.networks.formats.nodes import Family, Outline, outline
-from marlr_core.networks.network import Network
 
 
-def read_net(text: str) -> Network:
+def read_net(text: str) -> Outline:
     variables, families = [], []
     for heading, body in _definitions(without_comments(text, r"%.*|//.*")):
         if heading.startswith("potential"):
-            child, *parents = words(re.sub(r"[()|,]", " ", heading.removeprefix("potential"))) or [
-                ""
-            ]
-            families.append(Family(child, parents, re.sub(r"[()]", " ", _attribute(body, "data"))))
+            names = words(re.sub(r"[()|,]", " ", heading.removeprefix("potential"))) or [""]
+            # Hugin computes the table from an expression, so any numbers beside it may be stale.
+            rule = "an expression" if _attribute(body, "model_data").strip("() \r\n\t") else ""
+            data = re.sub(r"[()]", " ", _attribute(body, "data"))
+            families.append(Family(names[0], names[1:], data, rule))
         elif match := re.fullmatch(r"(?:discrete\s+)?node\s+(.+)", heading):
-            states = _attribute(body, "states").removeprefix("(").removesuffix(")")
-            variables.append((match[1], [word for word in words(states) if word != ","]))
+            variables.append((match[1], _states(body)))
         elif heading != "net":
             raise InputError(f"{heading[:40]!r} is not a discrete chance node.")
-    parts = outline(variables, families)
-    return parts.network(_table(parts, family) for family in parts.families)
+    return outline(variables, families, _table)
+
+
+def _states(body: str) -> list[str]:
+    """The states of a numbered or interval node need no labels."""
+    labels, values = (
+        [word for word in words(_attribute(body, name)[1:-1]) if word != ","]
+        for name in ("states", "state_values")
+    )
+    if any(labels) or not values:
+        return labels
+    return values if len(values) == len(labels) else [f"{a} - {b}" for a, b in pairwise(values)]
 
 
 def _definitions(text: str) -> list[tuple[str, str]]:

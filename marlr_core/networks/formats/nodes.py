@@ -1,7 +1,7 @@
 """What every format yields, and the checks that turn it into a network."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
 
@@ -19,20 +19,25 @@ _ROW_SUM_TOLERANCE = 0.05
 
 @dataclass(frozen=True)
 class Family:
-    """A variable's parents, and the source of its table in the format's own notation."""
+    """A variable's parents, and the source of its table in the format's own notation.
+
+    `rule` names what stands in the place of a table, such as "an expression".
+    """
 
     child: str
     parents: Sequence[str]
     source: str
+    rule: str = ""
 
 
 @dataclass(frozen=True)
 class Outline:
-    """A file's checked graph and levels, before its tables are read."""
+    """A file's checked graph and levels, which are all that a test needs, and its tables unread."""
 
     structure: Structure
     levels: Mapping[str, tuple[str, ...]]
     families: Sequence[Family]
+    read_table: Callable[["Outline", Family], Floats]
 
     def shape(self, family: Family) -> tuple[int, ...]:
         return tuple(len(self.levels[name]) for name in (*family.parents, family.child))
@@ -42,13 +47,22 @@ class Outline:
         shape = self.shape(family)
         return read_numbers(family.source, prod(shape), family.child).reshape(shape)
 
-    def network(self, tables: Iterable[Floats]) -> Network:
-        """The network with one table for each of `families`."""
-        checked = tuple(map(_distributions, tables, self.structure.names))
-        return Network(self.structure, tuple(self.levels.values()), checked)
+    def network(self) -> Network:
+        """Read and check the tables."""
+        for family in self.families:
+            if family.rule:
+                raise InputError(f"{family.child!r} is given by {family.rule}, not by a table.")
+        if sum(prod(self.shape(family)) for family in self.families) > MAX_PROBABILITIES:
+            raise InputError(f"Its tables hold more than {MAX_PROBABILITIES:,} probabilities.")
+        tables = (_distributions(self.read_table(self, one), one.child) for one in self.families)
+        return Network(self.structure, tuple(self.levels.values()), tuple(tables))
 
 
-def outline(variables: Sequence[tuple[str, Sequence[str]]], families: Sequence[Family]) -> Outline:
+def outline(
+    variables: Sequence[tuple[str, Sequence[str]]],
+    families: Sequence[Family],
+    read_table: Callable[[Outline, Family], Floats] = Outline.numbers,
+) -> Outline:
     """Check that the declared variables and the families describe one acyclic network."""
     if not variables:
         raise InputError("It declares no variables. Is it a BIF, XMLBIF, NET or XDSL file?")
@@ -72,10 +86,7 @@ def outline(variables: Sequence[tuple[str, Sequence[str]]], families: Sequence[F
             raise InputError(f"It has no table for {name!r}. The file may be truncated.")
     edges = [(parent, family.child) for family in families for parent in family.parents]
     structure = Structure.from_edges(list(levels), edges)
-    result = Outline(structure, levels, [by_child[name] for name in levels])
-    if sum(prod(result.shape(family)) for family in families) > MAX_PROBABILITIES:
-        raise InputError(f"Its tables hold more than {MAX_PROBABILITIES:,} probabilities.")
-    return result
+    return Outline(structure, levels, [by_child[name] for name in levels], read_table)
 
 
 def read_numbers(text: str, expected: int, variable: str) -> Floats:

@@ -8,10 +8,11 @@ import numpy as np
 from marlr_core.arrays import Floats
 from marlr_core.errors import InputError
 from marlr_core.networks.formats.nodes import Family, Outline, outline
-from marlr_core.networks.network import Network
+
+_RULES = {"noisymax": "a noisy-max rule", "noisyadder": "a noisy-adder rule"}
 
 
-def read_xml(text: str) -> Network:
+def read_xml(text: str) -> Outline:
     try:
         root = fromstring(text)
     except ParseError as error:
@@ -21,7 +22,7 @@ def read_xml(text: str) -> Network:
     return _read_xdsl(root) if root.tag == "smile" else _read_xmlbif(root)
 
 
-def _read_xmlbif(root: Element) -> Network:
+def _read_xmlbif(root: Element) -> Outline:
     variables = [
         (node.findtext("name", "").strip(), _texts(node, "outcome") or _texts(node, "value"))
         for node in root.iterfind("network/variable")
@@ -30,15 +31,14 @@ def _read_xmlbif(root: Element) -> Network:
         Family(node.findtext("for", "").strip(), _texts(node, "given"), node.findtext("table", ""))
         for node in root.iterfind("network/definition")
     ]
-    parts = outline(variables, families)
-    return parts.network(map(parts.numbers, parts.families))
+    return outline(variables, families)
 
 
-def _read_xdsl(root: Element) -> Network:
+def _read_xdsl(root: Element) -> Outline:
     variables, families, deterministic = [], [], set()
     for node in root.iterfind("nodes/*"):
         name = node.get("id", "")
-        if node.tag not in ("cpt", "deterministic"):
+        if node.tag not in ("cpt", "deterministic", *_RULES):
             raise InputError(
                 f"{name!r} is a {node.tag} node. Change it to a general chance node and save again."
             )
@@ -46,12 +46,13 @@ def _read_xdsl(root: Element) -> Network:
             deterministic.add(name)
         variables.append((name, [state.get("id", "") for state in node.iterfind("state")]))
         source = node.findtext("probabilities") or node.findtext("resultingstates", "")
-        families.append(Family(name, node.findtext("parents", "").split(), source))
-    parts = outline(variables, families)
-    return parts.network(
-        _certain_table(parts, family) if family.child in deterministic else parts.numbers(family)
-        for family in parts.families
-    )
+        parents = node.findtext("parents", "").split()
+        families.append(Family(name, parents, source, _RULES.get(node.tag, "")))
+
+    def table(parts: Outline, family: Family) -> Floats:
+        return (_certain_table if family.child in deterministic else Outline.numbers)(parts, family)
+
+    return outline(variables, families, table)
 
 
 def _certain_table(parts: Outline, family: Family) -> Floats:

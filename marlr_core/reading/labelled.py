@@ -1,0 +1,87 @@
+"""SPSS, Stata and SAS files, in which codes decide what a value is and labels describe it."""
+
+import io
+from math import ceil
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+
+from marlr_core.reading.encoding import codec_name, wrong_encoding
+from marlr_core.reading.options import ReadOptions
+from marlr_core.reading.sheet import RawColumn, Sheet, check_shape, reading
+
+_READERS = {
+    "SPSS": pyreadstat.read_sav,
+    "Stata": pyreadstat.read_dta,
+    "SAS": pyreadstat.read_sas7bdat,
+    "SAS transport": pyreadstat.read_xport,
+}
+
+
+def read_labelled(data: bytes, kind: str, options: ReadOptions, sheet: Sheet) -> None:
+    """Declared missing codes stay visible, so that the user can keep one."""
+    encoding = options.encoding and _iconv_name(options.encoding)
+
+    def read(**how: bool) -> Any:
+        try:
+            return _READERS[kind](io.BytesIO(data), encoding=encoding, **how)
+        except (pyreadstat.ReadstatError, UnicodeDecodeError) as error:
+            if any(cause in str(error) for cause in ("encoding", "character set", "decode")):
+                raise wrong_encoding(options.encoding or "the encoding that it declares") from None
+            raise
+
+    with reading(f"a file of {kind}"):
+        _, about = read(metadataonly=True)
+        check_shape(about.number_rows or 0, about.number_columns or 0)
+        frame, about = read() if kind == "SAS transport" else read(user_missing=True)
+        sheet.columns = [_column(name, frame[name], about) for name in about.column_names]
+    if about.file_encoding and about.file_encoding.upper() != "UTF-8":
+        sheet.notes.append(f"Read the text as {about.file_encoding}.")
+    if kind == "SPSS":
+        sheet.weight_by = _weight_by(data, about)
+
+
+def _iconv_name(encoding: str) -> str:
+    name = codec_name(encoding).replace("_", "-")
+    return "macintosh" if name == "mac-roman" else name
+
+
+def _column(name: str, cells: "pd.Series[Any]", about: Any) -> RawColumn:
+    labels = about.variable_value_labels.get(name, {})
+    ranges = about.missing_ranges.get(name, [])
+    tags = about.missing_user_values.get(name, [])
+    codes, found = pd.factorize(cells, sort=True)
+    values = found.tolist()
+    declared = [
+        place
+        for place, value in enumerate(values)
+        if value in tags or any(span["lo"] <= value <= span["hi"] for span in ranges)
+    ]
+    shown = [f".{value}" if value in tags else value for value in values]
+    if about.readstat_variable_types[name] == "float":  # Four bytes: 2.19, not 2.1900000572.
+        shown = [float(str(np.float32(v))) if isinstance(v, float) else v for v in shown]
+    return RawColumn.from_values(
+        name,
+        shown,
+        codes,
+        labels=[*(labels.get(value, "") for value in values), ""] if labels else (),
+        declared_missing=declared,
+        ordinal=about.variable_measure.get(name) == "ordinal",
+    )
+
+
+def _weight_by(data: bytes, about: Any) -> str | None:
+    """The library does not expose WEIGHT BY. The header has its place, in slots of 8 bytes."""
+    order: Literal["little", "big"] = "little" if data[64] else "big"
+    wanted, slot = int.from_bytes(data[76:80], order), 1
+    for name in about.column_names:
+        if slot == wanted:
+            return str(name)
+        form = about.original_variable_types[name] or ""
+        width = int(form[1:]) if form[:1] == "A" and form[1:].isdecimal() else 8
+        # A text beyond 255 bytes is cut into segments, which take 256 bytes for each 252.
+        segments = ceil(width / 252) - 1 if width > 255 else 0
+        slot += 32 * segments + ceil((width - 252 * segments) / 8)
+    return None

@@ -19,6 +19,8 @@ _CUSTOMARY += [int(digit * times) for digit in "678" for times in range(3, 8)]  
 _MOST_NEGATIVE_CODES = 9
 # A value is frequent from this many rows on, and stands out with this many times its neighbour's.
 _FREQUENT, _SPIKE = 5, 3
+# With more, the zeros are those who spend, smoke or earn nothing.
+_MOST_ZEROS = 0.2
 _MOST_WORDS = 1000
 _CODE = "may be a code for missing"
 _NO_NUMBER = "is no number, unlike the column's other values"
@@ -177,9 +179,11 @@ def sentinels(numbers: Floats, rows: Floats | None = None) -> list[float]:
         is_counted_off = body[0] in (0, 1) and spread == len(body)
         if not customary[place]:
             is_dense = is_counted_off or len(body) > FEW_LEVELS  # A few doses may lie anywhere.
+            if value % 1 or (value == 0 and rows[place] > rows.sum() * _MOST_ZEROS):
+                return False
             return bool(is_dense and frequent and gap > spread / (4 if spike else 1))
         # A count or an amount thins out towards its end, where gaps come by chance. A scale stops.
-        thins_out = len(body) > FEW_LEVELS or rows[edge] * 4 < rows[low : high + 1].max()
+        thins_out = len(body) > FEW_LEVELS or rows[edge] * 4 < max(*rows[low : high + 1], _FREQUENT)
         if value < 0 <= body[0] and signs_are_codes:
             return bool(gap > max(step, 1) or spike or not thins_out or step < 1)
         if (value > 0) != (place > edge):

@@ -85,9 +85,9 @@ def test_bins_follow_the_counts():
 
 
 def test_words_and_sets_survive_binning():
-    values = [*range(100, 190), "not asked", "{100|189}", "{100|101}"]
+    values = [*range(100, 190), "<100", "{100|189}", "{100|101}"]
     column = plan(values).column.to_categorical()
-    assert list(column[-3:]) == ["not asked", "{100 to 129|160 to 189}", "100 to 129"]
+    assert list(column[-3:]) == ["<100", "{100 to 129|160 to 189}", "100 to 129"]
 
 
 def test_text_and_dates_can_be_tested_in_bins():

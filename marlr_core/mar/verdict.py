@@ -2,6 +2,9 @@
 
 from enum import Enum, StrEnum, auto
 
+# With less than this, a test rejects hardly more often than by chance, so a pass means nothing.
+MIN_CASES, MIN_INCOMPLETE = 50, 20
+
 
 class Verdict(StrEnum):
     UNTESTABLE = "untestable"
@@ -20,6 +23,10 @@ class Reason(Enum):
     CONSTANT_STATISTIC = auto()
     FEW_RESAMPLES = auto()
     FEW_CASES = auto()
+    NO_GAPS_IN_CLAIM = auto()
+    WEAK_CLAIM = auto()
+    NO_OVERLAP = auto()
+    CLAIM_FAILS = auto()
     NO_MECHANISM_FITS = auto()
     GAPS_LOOK_RANDOM = auto()
     CONFLICT = auto()
@@ -32,7 +39,7 @@ class Reason(Enum):
                 return Verdict.NOT_REJECTED
             case Reason.CONFLICT:
                 return Verdict.MAR_REJECTED
-            case Reason.NO_MECHANISM_FITS | Reason.GAPS_LOOK_RANDOM:
+            case Reason.NO_MECHANISM_FITS | Reason.GAPS_LOOK_RANDOM | Reason.CLAIM_FAILS:
                 return Verdict.MODEL_MISFIT
             case _:
                 return Verdict.UNTESTABLE

@@ -5,9 +5,8 @@ from typing import NamedTuple
 from marlr_core.diagnosis.mcar import Dependence
 from marlr_core.mar.network_test.power import RejectionRate
 from marlr_core.mar.network_test.result import Conflict
-from marlr_core.mar.network_test.rule import MIN_CASES, MIN_INCOMPLETE
 from marlr_core.mar.test import MarTest
-from marlr_core.mar.verdict import Reason
+from marlr_core.mar.verdict import MIN_CASES, MIN_INCOMPLETE, Reason
 
 _SENSITIVITY = "check how far your answer moves when the missing values are allowed to differ"
 

@@ -4,13 +4,11 @@ from dataclasses import dataclass
 from itertools import product
 
 from marlr_core.mar.network_test.calibration import Calibration
-from marlr_core.mar.verdict import Reason
+from marlr_core.mar.verdict import MIN_CASES, MIN_INCOMPLETE, Reason
 from marlr_core.monte_carlo import Rank
 from marlr_core.networks.network import Structure
 from marlr_core.table.observations import Observations
 
-# With less than this, the test rejects hardly more often than by chance, so a pass means nothing.
-MIN_CASES, MIN_INCOMPLETE = 50, 20
 
 
 def obstacle(observations: Observations, structure: Structure) -> Reason | None:

@@ -1,0 +1,62 @@
+"""The numbers that the test of one claim gives."""
+
+import math
+from dataclasses import dataclass, field
+
+from marlr_core.arrays import Floats
+from marlr_core.mar.verdict import Reason, Verdict
+from marlr_core.networks.claims import Claim
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """The claim's column in groups of `by`, adjusted for the given columns. MAR makes it flat.
+
+    `completed` is each group's mean, or share of the level, with the gaps filled as MAR predicts,
+    and `errors` its standard error. `recorded` is the same among those who answered.
+    """
+
+    by: str
+    groups: tuple[str, ...]
+    cases: Floats
+    missing: Floats
+    recorded: Floats
+    completed: Floats
+    errors: Floats
+    overall: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ClaimTest:
+    """Where the claim can't test MAR, `pvalue` is 1 and there is no `shift`.
+
+    Attributes:
+        pvalue: If the claim and MAR both hold, the chance of evidence this strong.
+        shift: How much higher the missing values are than MAR predicts, if the claim holds. For a
+            categorical column it is the odds ratio of `level`, the level that departs most.
+        shift_interval: The shifts that the data don't reject at `alpha`.
+        shift_error: The standard error of `shift`, or of its logarithm for an odds ratio.
+        strength_pvalue: Small when `unrelated_to` moves the gaps, which a test needs.
+        claim_pvalue: Small when the column depends on `unrelated_to` in a way that no shift explains.
+        drivers: The columns outside the claim that were allowed to explain the gaps.
+    """
+
+    claim: Claim
+    reason: Reason
+    alpha: float
+    n_cases: int
+    n_missing: int
+    pvalue: float = 1.0
+    shift: float | None = None
+    shift_interval: tuple[float, float] | None = None
+    shift_error: float = math.inf
+    level: str | None = None
+    strength_pvalue: float = 1.0
+    claim_pvalue: float = 1.0
+    drivers: tuple[str, ...] = ()
+    n_imputations: int = 0
+    profile: Profile | None = field(default=None, repr=False)
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.reason.verdict

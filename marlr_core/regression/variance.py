@@ -1,6 +1,7 @@
 """The sampling variance of a sum under a survey design, and tests that a sum is zero."""
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import fdtrc
 
 from marlr_core.arrays import Floats, Ints
@@ -37,4 +38,5 @@ def zero_pvalue(sums: Floats, covariance: Floats, degrees_of_freedom: float) -> 
 
 
 def _sums(terms: Floats, groups: Ints) -> Floats:
-    return np.column_stack([np.bincount(groups, column) for column in terms.T]).astype(np.float64)
+    members = csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))))
+    return np.asarray(members @ terms)

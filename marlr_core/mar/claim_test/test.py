@@ -31,8 +31,15 @@ MISFIT_SHARE = 0.2
 
 
 def claim_test(
-    table: Table, claim: Claim, *, alpha: float, seed: int, progress: Progress | None = None
+    table: Table,
+    claim: Claim,
+    *,
+    alpha: float,
+    seed: int,
+    misfit_level: float | None = None,
+    progress: Progress | None = None,
 ) -> ClaimTest:
+    """The claim itself is blamed at `misfit_level`, by default `MISFIT_SHARE` of `alpha`."""
     column, *named = (_usable(table, name) for name in claim.columns)
     counted = ~column.not_asked & (table.design.weights > 0)
     n_cases, n_missing = int(counted.sum()), int((counted & column.missing).sum())
@@ -55,7 +62,9 @@ def claim_test(
     outcomes, levels = _outcomes(column)
     by = strongest(unrelated, [gaps if n_missing else outcomes[:, -1]], 1)[0]
     by = by if len(by.levels) <= _MOST_GROUPS else binned(by, 5 if by.is_quantity else _MOST_GROUPS)
-    design = [_design_variable(table, role) for role in ("weights", "strata") if role in table.roles]
+    design = [
+        _design_variable(table, role) for role in ("weights", "strata") if role in table.roles
+    ]
     layout = Layout(
         column,
         outcomes,
@@ -72,7 +81,7 @@ def claim_test(
         drivers=tuple(other.name for other in others),
         n_imputations=len(completions) if len(completions) > 1 else 0,
     )
-    result, shown = _judged(result, moments, layout, levels)
+    result, shown = _judged(result, moments, layout, levels, misfit_level or MISFIT_SHARE * alpha)
     return replace(result, profile=_profile(by, layout, moments, shown))
 
 
@@ -88,7 +97,9 @@ def _usable(table: Table, name: str) -> Variable:
     return variable
 
 
-def _possible_drivers(outside: Sequence[Variable], column: Variable, gaps: Floats) -> list[Variable]:
+def _possible_drivers(
+    outside: Sequence[Variable], column: Variable, gaps: Floats
+) -> list[Variable]:
     # What is missing whenever the column is can't explain its gaps.
     seen = [v for v in outside if (~v.missing)[column.missing].mean() >= 0.1]
     return strongest(seen, [gaps], _MOST_OTHERS)
@@ -128,7 +139,11 @@ def _completions(
 
 
 def _judged(
-    result: ClaimTest, moments: Sequence[Moments], layout: Layout, levels: tuple[str, ...]
+    result: ClaimTest,
+    moments: Sequence[Moments],
+    layout: Layout,
+    levels: tuple[str, ...],
+    misfit_level: float,
 ) -> tuple[ClaimTest, int]:
     """The result, and which outcome it speaks of."""
     alpha, complete_df = result.alpha, layout.design.degrees_of_freedom
@@ -146,7 +161,7 @@ def _judged(
     )
     if np.mean([own.unmatched for own in moments]) > _MOST_UNMATCHED:
         return replace(result, reason=Reason.NO_OVERLAP, claim_pvalue=1.0), shown
-    if result.claim_pvalue <= MISFIT_SHARE * alpha:
+    if result.claim_pvalue <= misfit_level:
         return replace(result, reason=Reason.CLAIM_FAILS), shown
     if not is_strong:
         few = Reason.FEW_CASES if result.n_missing else Reason.NO_GAPS_IN_CLAIM
@@ -189,7 +204,9 @@ def _profile(by: Variable, layout: Layout, moments: Sequence[Moments], shown: in
     weights = layout.design.weights * ~column.not_asked
     cases, answers = by.cases(weights), by.cases(weights * column.recorded)
     totals = by.cases(weights * np.nan_to_num(layout.outcomes[:, shown]))
-    (means, covariance), _ = pooled([own.groups for own in moments], layout.design.degrees_of_freedom)
+    (means, covariance), _ = pooled(
+        [own.groups for own in moments], layout.design.degrees_of_freedom
+    )
     own, used = np.s_[shown * size : (shown + 1) * size], answers > 0
     overall = float(np.mean([each.overall[shown] for each in moments]))
     return Profile(

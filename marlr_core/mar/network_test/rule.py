@@ -10,7 +10,6 @@ from marlr_core.networks.network import Structure
 from marlr_core.table.observations import Observations
 
 
-
 def obstacle(observations: Observations, structure: Structure) -> Reason | None:
     """What rules out a test before any resampling, if anything."""
     if not observations.coarse.any():

@@ -1,0 +1,56 @@
+"""Several claims as one test, by Bonferroni's correction."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from marlr_core.mar.claim_test.result import ClaimTest
+from marlr_core.mar.claim_test.test import MISFIT_SHARE, claim_test
+from marlr_core.mar.verdict import Reason
+from marlr_core.networks.claims import Claim
+from marlr_core.parallel import Progress, collect, on_this_thread
+from marlr_core.table.table import Table
+
+# Of claims that give no verdict, the one whose cause says most speaks for all.
+_PRECEDENCE = (
+    Reason.CLAIM_FAILS,
+    Reason.CONFLICT,
+    Reason.NO_CONFLICT,
+    Reason.WEAK_CLAIM,
+    Reason.NO_OVERLAP,
+    Reason.FEW_CASES,
+    Reason.NO_GAPS_IN_CLAIM,
+)
+
+
+def several_claims(
+    table: Table, claims: Sequence[Claim], *, alpha: float, seed: int, progress: Progress | None
+) -> tuple[ClaimTest, ...]:
+    """Each claim's test, at its share of `alpha`. Claims about complete columns take none."""
+    claims = list(dict.fromkeys(claims))
+    if len(claims) == 1:
+        return (claim_test(table, claims[0], alpha=alpha, seed=seed, progress=progress),)
+    share = alpha / max(sum(table[claim.column].missing.any() for claim in claims), 1)
+    task = partial(_one_of_several, table, share, MISFIT_SHARE * alpha / len(claims), seed)
+    return tuple(collect(task, claims, "Claims", progress))
+
+
+def deciding(tests: Sequence[ClaimTest]) -> tuple[ClaimTest, float, float]:
+    """The test that gives the verdict, then the p-values of MAR and of the claims, corrected."""
+
+    def order(test: ClaimTest) -> tuple[int, float]:
+        is_misfit = test.reason is Reason.CLAIM_FAILS
+        return _PRECEDENCE.index(test.reason), test.claim_pvalue if is_misfit else test.pvalue
+
+    with_gaps = max(sum(test.n_missing > 0 for test in tests), 1)
+    return (
+        min(tests, key=order),
+        min(1.0, with_gaps * min(test.pvalue for test in tests)),
+        min(1.0, len(tests) * min(test.claim_pvalue for test in tests)),
+    )
+
+
+def _one_of_several(
+    table: Table, alpha: float, misfit_level: float, seed: int, claim: Claim
+) -> ClaimTest:
+    with on_this_thread():
+        return claim_test(table, claim, alpha=alpha, seed=seed, misfit_level=misfit_level)

@@ -1,0 +1,136 @@
+"""The test of a claim, in everyday words."""
+
+import math
+from collections.abc import Sequence
+
+from marlr_core.mar.claim_test.result import ClaimTest
+from marlr_core.mar.verdict import MIN_CASES, MIN_INCOMPLETE, Reason
+from marlr_core.networks.claims import Claim
+from marlr_core.phrases import quoted
+
+Rows = list[tuple[str, str, str]]
+
+_CHECK = "see how far the missing values would have to differ to change your answer"
+
+
+def claim_text(claim: Claim) -> str:
+    among = f" among cases alike in {listed(claim.given)}" if claim.given else ""
+    return f"{quoted([claim.column])} is unrelated to {listed(claim.unrelated_to)}{among}"
+
+
+def listed(names: Sequence[str], most: int = 6) -> str:
+    if not 1 < len(names) <= most:
+        return quoted(names, most)
+    return f"{quoted(names[:-1], most)} and {quoted(names[-1:])}"
+
+
+def pvalue_text(pvalue: float) -> str:
+    return "p < 0.001" if pvalue < 0.001 else f"p = {pvalue:.2g}"
+
+
+def claim_words(test: ClaimTest, stated: str = "claim") -> tuple[str, str, str]:
+    """The headline, its explanation and the next step. `stated` is "claim" or "model"."""
+    y, x = quoted([test.claim.column]), listed(test.claim.unrelated_to, 3)
+    says = f"Your {stated} says that {claim_text(test.claim)}."
+    other = f"Try another claim, or {_CHECK}."
+    match test.reason:
+        case Reason.CONFLICT:
+            return (
+                f"If your {stated} is right, {y} is not missing at random",
+                f"{says} With the gaps filled as MAR predicts, it is related "
+                f"({pvalue_text(test.pvalue)}). {shift_sentence(test)}",
+                f"Ask whether {x} could go with {y} itself. If not, report your answer under "
+                "the claim beside the one under MAR.",
+            )
+        case Reason.NO_CONFLICT:
+            return (
+                f"No evidence against MAR for {y}",
+                f"{says} That holds with the gaps filled as MAR predicts "
+                f"({pvalue_text(test.pvalue)}). {shift_sentence(test)}",
+                "See whether a shift in that range would change your answer.",
+            )
+        case Reason.CLAIM_FAILS:
+            return (
+                f"The data contradict your {stated}, so MAR can't be judged",
+                f"{says} But it is related in a way that the missing values can't explain "
+                f"({pvalue_text(test.claim_pvalue)}).",
+                f"If another column explains that link, compare cases alike in it too. {other}",
+            )
+        case Reason.WEAK_CLAIM:
+            return (
+                f"Your {stated} can't test MAR",
+                f"{says} A test also needs {x} to change how often {y} is missing, and no such "
+                f"change shows ({pvalue_text(test.strength_pvalue)}).",
+                other,
+            )
+        case Reason.NO_OVERLAP:
+            return (
+                f"Your {stated} can't test MAR",
+                f"{says} But some recorded columns all but decide whether {y} is missing. Where "
+                "hardly anybody answered, there is nobody to compare the missing cases with.",
+                f"Leave out any column that only records whether {y} was answered. Or {_CHECK}.",
+            )
+        case Reason.NO_GAPS_IN_CLAIM:
+            return (
+                f"Nothing is missing in {y}, so your {stated} has nothing to test",
+                f"{says} A claim tests the gaps of the column that it names first.",
+                "Make a claim about a column that has gaps.",
+            )
+        case _:
+            return (
+                "Too little data to test MAR",
+                f"Of {test.n_cases:,} cases, {test.n_missing:,} lack {y}. A test needs {MIN_CASES} "
+                f"cases, with {MIN_INCOMPLETE} recorded and {MIN_INCOMPLETE} missing values.",
+                f"Argue from how the data were collected, and {_CHECK}.",
+            )
+
+
+def shift_sentence(test: ClaimTest) -> str:
+    """What the claim leaves open, which is what a non-rejection is worth."""
+    if test.shift is None or test.shift_interval is None:
+        return ""
+    low, high = test.shift_interval
+    confidence = f"{100 * (1 - test.alpha):g}% interval"
+    if math.isinf(low):
+        return "The test is too weak to rule out any shift of the missing values."
+    if test.level is not None:
+        return (
+            f"The odds of {quoted([test.level])} in the missing cases are {_number(test.shift)} "
+            f"times what MAR predicts ({confidence} {_number(low)} to {_number(high)})."
+        )
+    if low <= 0 <= high:
+        return (
+            f"The missing values could still be up to {_number(-low)} lower or {_number(high)} "
+            f"higher on average than MAR predicts, but no more ({confidence})."
+        )
+    near, far = sorted(map(abs, (low, high)))
+    return (
+        f"The missing values are {_number(abs(test.shift))} "
+        f"{'higher' if test.shift > 0 else 'lower'} on average than MAR predicts "
+        f"({confidence} {_number(near)} to {_number(far)})."
+    )
+
+
+def claim_rows(test: ClaimTest) -> Rows:
+    """Each number with its meaning."""
+    rows = []
+    if test.shift is not None and test.shift_interval is not None:
+        shift = "{} ({} to {})".format(*map(_number, (test.shift, *test.shift_interval)))
+        scale = f"The odds ratio of {quoted([test.level])}" if test.level else "The difference"
+        rows += [
+            ("p-value", f"{test.pvalue:.2g}", "MAR and the claim together"),
+            ("Shift", shift, f"{scale} between the missing values and MAR's prediction"),
+        ]
+    if test.profile is not None:
+        x = listed(test.claim.unrelated_to, 3)
+        rows += [
+            ("Strength", f"{test.strength_pvalue:.2g}", f"If small, {x} moves the gaps"),
+            ("Claim check", f"{test.claim_pvalue:.2g}", "If small, no shift saves the claim"),
+        ]
+    return rows
+
+
+def _number(value: float) -> str:
+    if math.isinf(value):
+        return "infinity" if value > 0 else "−infinity"
+    return (f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}").replace("-", "−")

@@ -91,6 +91,7 @@ def _neg_log_pvalue(hidden: Floats, totals: Ints) -> Floats:
         return np.asarray(xlogy(missing, missing) + xlogy(seen, seen) - xlogy(total, total))
 
     g_squared = 2 * (fit(hidden, totals).sum(axis=1) - fit(hidden.sum(axis=1), totals.sum()))
-    tail = chdtrc(np.count_nonzero(totals) - 1, np.maximum(g_squared, 0))
+    distinct, position = np.unique(g_squared, return_inverse=True)  # The tail is slow to compute.
+    tail = chdtrc(np.count_nonzero(totals) - 1, np.maximum(distinct, 0))[position]
     # Where the tail underflows, G² / 2 carries on the order.
     return np.asarray(np.where(tail > 1e-300, -np.log(np.maximum(tail, 1e-300)), g_squared / 2))

@@ -22,6 +22,13 @@ from marlr_core.teaching.paper.variance import SourcesOfVariance
 Shown = TypeVar("Shown", bound=Experiment)
 
 _FRAME_SECONDS = 0.8
+# On a phone the panels would overlap, so they keep their width and scroll sideways.
+_STYLE = """<style>
+@media (max-width: 640px) {
+  .st-key-panels { overflow-x: auto; overflow-y: hidden; }
+  .st-key-panels > div { min-width: 70rem; }
+}
+</style>"""
 
 
 def _variance() -> None:
@@ -128,7 +135,8 @@ def _fill_in(
     heading.markdown(f"**The paper:** {claim}")
     with controls, st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
         experiment = settings()
-    chart = st.empty()
+    st.html(_STYLE)
+    chart = st.container(key="panels").empty()
     ours, theirs = st.columns(2, gap="large")
     reading = ours.container(key="reading").empty()
     theirs.markdown(f"**Beside the paper:** {difference}")

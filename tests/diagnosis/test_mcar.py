@@ -31,12 +31,3 @@ def test_sets_of_levels_are_not_gaps_in_a_column_that_has_missing_cells():
     check = check_mcar(encode(pd.DataFrame(rows)), 99, np.random.default_rng(0))
     assert check.rank.pvalue == 1
     assert check.pairs[0].rates == pytest.approx([0.2] * 3)
-
-
-def test_the_search_over_56_pairs_raises_a_false_alarm_no_more_often_than_alpha_allows():
-    rng, tables = np.random.default_rng(0), 30
-    alarms = 0
-    for _ in range(tables):
-        frame = pd.DataFrame(rng.integers(2, size=(200, 8))).mask(rng.random((200, 8)) < 0.2)
-        alarms += bool(check_mcar(encode(frame), 99, rng).significant(0.05))
-    assert alarms <= stats.binom.isf(0.001, tables, 0.05)

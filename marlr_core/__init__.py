@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from marlr_core.api import likelihood_ratio, mar_test, power
     from marlr_core.diagnosis.diagnose import diagnose
     from marlr_core.errors import InputError
+    from marlr_core.estimation import estimate, impute
     from marlr_core.mar.verdict import Verdict
     from marlr_core.networks.claims import Claim
     from marlr_core.reading.files import read_table
@@ -20,6 +21,8 @@ __all__ = [
     "Table",
     "Verdict",
     "diagnose",
+    "estimate",
+    "impute",
     "likelihood_ratio",
     "mar_test",
     "power",
@@ -35,6 +38,8 @@ _HOMES = {
     "Table": "table.table",
     "Verdict": "mar.verdict",
     "diagnose": "diagnosis.diagnose",
+    "estimate": "estimation",
+    "impute": "estimation",
     "likelihood_ratio": "api",
     "mar_test": "api",
     "power": "api",

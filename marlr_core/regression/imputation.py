@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import ThreadpoolController
 
-from marlr_core.arrays import Bools, Floats, Ints
+from marlr_core.arrays import Floats, Ints
 from marlr_core.parallel import Progress, stream
 from marlr_core.regression.basis import FREE, STRAIGHT, Basis
 from marlr_core.regression.imputation_equation import Rows
@@ -22,7 +22,7 @@ from marlr_core.regression.imputation_models import (
     LevelModel,
     QuantityModel,
     Sample,
-    possible_levels,
+    partial_levels,
 )
 from marlr_core.table.kinds import FEW_LEVELS, MAX_CATEGORIES
 from marlr_core.table.skips import in_asking_order
@@ -148,6 +148,10 @@ class Imputer:
         assert isinstance(model, LevelModel)
         return model.chances
 
+    def turn(self, name: str) -> int:
+        """When in a sweep `name` is drawn, or -1 if it has no gaps."""
+        return self._order.index(self._index[name]) if self._index[name] in self._order else -1
+
     def _drawing_order(self) -> list[int]:
         """Fewest gaps first, with equal patterns together, and a question after its filter."""
         depth: dict[str, int] = {}
@@ -205,8 +209,8 @@ class Imputer:
         That holds only if every column drawn between the two leaves it out as well.
         """
         name = self._variables[index].name
-        allowed = set(self._table.predictors(name))
-        apart = {i for other, i in self._index.items() if other not in allowed}
+        barred = {*self._table.names} - {*self._table.predictors(name)}
+        apart = {i for other, i in self._index.items() if other in barred}
         apart |= {i for i, flagged in self._flags.items() if flagged == name}
         since = np.zeros(self._missing.shape[1], bool)
         for other in self._order[self._order.index(index) :]:
@@ -247,7 +251,8 @@ class Imputer:
         )
         model: LevelModel | QuantityModel
         if by_level:
-            allowed: Bools = possible_levels(own)[own.cells[self._gaps[index]]]
+            cells = own.cells[self._gaps[index]].astype(np.int64)
+            allowed = partial_levels(own)[np.maximum(cells - len(own.levels), -1)]
             model = LevelModel(variable, sample, allowed)
         else:
             model = QuantityModel(variable, sample)

@@ -149,11 +149,10 @@ def step_of(points: Floats) -> float:
     return 0.0
 
 
-def possible_levels(variable: Variable) -> Bools:
-    """The levels that each cell allows: index it with `Variable.cells`."""
+def partial_levels(variable: Variable) -> Bools:
+    """The levels that each of the variable's sets allows, and in a last row a gap: all."""
     sets = [np.isin(variable.labels, members(cell)) for cell in variable.sets]
-    size = len(variable.levels)
-    return np.vstack([np.eye(size, dtype=bool), *sets, np.ones(size, bool)])
+    return np.vstack([*sets, np.ones(len(variable.levels), bool)])
 
 
 def drawn_levels(chances: Floats, rng: np.random.Generator) -> Ints:

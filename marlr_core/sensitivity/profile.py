@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import chdtri
 
 from marlr_core.arrays import Bools, Floats, Indices
+from marlr_core.estimates.submodel import submodel
 from marlr_core.likelihood.alternation import complete_rows, refit_tables
 from marlr_core.likelihood.circuit import Circuit, backward, compile_sets, forward
 from marlr_core.likelihood.layout import layout_of
@@ -19,7 +20,6 @@ from marlr_core.networks.network import Structure
 from marlr_core.parallel import Progress, collect, stream
 from marlr_core.sensitivity.estimates import Z_95, Estimate, bounds, wilson
 from marlr_core.sensitivity.question import Target, within
-from marlr_core.sensitivity.submodel import submodel
 from marlr_core.table.observations import Observations
 
 _PULLS = np.geomspace(8, 1e-4, 24)

@@ -15,8 +15,8 @@ _FORMULA = re.compile(r"[=@]|[+-].+[-+*/^&(|!]")
 def write_csv(dataset: Dataset, output: TextIO, progress: Progress | None = None) -> None:
     """Write a row per case. Missing is `NA`, since readers skip a row of blanks."""
     network = dataset.network
-    structure = replace(network.structure, names=_as_text(network.names))
-    network = replace(network, structure=structure, levels=tuple(map(_as_text, network.levels)))
+    structure = replace(network.structure, names=as_text(network.names))
+    network = replace(network, structure=structure, levels=tuple(map(as_text, network.levels)))
     cases = dataset.recorded.shape[1]
     for start in range(0, cases, _CHUNK):
         chunk = Dataset(network, (), dataset.recorded[:, start : start + _CHUNK]).to_frame()
@@ -25,5 +25,5 @@ def write_csv(dataset: Dataset, output: TextIO, progress: Progress | None = None
             progress("Cases", start + len(chunk), cases)
 
 
-def _as_text(labels: tuple[str, ...]) -> tuple[str, ...]:
+def as_text(labels: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(f"'{label}" if _FORMULA.match(label) else label for label in labels)

@@ -15,7 +15,7 @@ from marlr_core.sensitivity.assess import assess
 from marlr_core.sensitivity.estimates import bounds, wilson
 from marlr_core.sensitivity.profile import aim_estimate
 from marlr_core.sensitivity.question import Question, default_question, target_of
-from marlr_core.sensitivity.submodel import submodel
+from marlr_core.estimates.submodel import submodel
 from marlr_core.simulation.datasets import draw_dataset
 from marlr_core.simulation.scenario import Scenario
 from marlr_core.table.coding import encode

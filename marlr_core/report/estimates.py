@@ -1,0 +1,352 @@
+"""An estimate in words: what it is, whether MAR matters to it, and the answers side by side."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import pandas as pd
+
+from marlr_core.estimates.answer import Answer, Tipping
+from marlr_core.estimates.correction import NoCorrection
+from marlr_core.estimates.curve import LARGEST_ODDS_RATIO
+from marlr_core.estimates.network import NetworkAnswers, Span
+from marlr_core.estimates.pooling import Estimate
+from marlr_core.phrases import counted, quoted
+
+_NO_CORRECTION = {
+    NoCorrection.OTHER_COLUMN: "it is not about the outcome",
+    NoCorrection.OTHER_LEVEL: "its shift is for another level or scale than this event's",
+    NoCorrection.CLAIM_FAILS: "the data contradict it",
+    NoCorrection.NO_SHIFT: "it says too little about the gaps to narrow down the shift",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class WordedAnswer(Answer):
+    """What `marlr.estimate` returns. `Answer` explains the numbers."""
+
+    @property
+    def sentence(self) -> str:
+        return sentence(self)
+
+    @property
+    def methods(self) -> str:
+        return " ".join(methods(self))
+
+    def __str__(self) -> str:
+        return to_text(self)
+
+    __repr__ = __str__
+
+    def to_dict(self) -> dict[str, Any]:
+        return to_record(self)
+
+
+def sentences(answer: Answer) -> list[str]:
+    """All that there is to say, the most important first."""
+    said = [headline(answer), sentence(answer), yardstick(answer), *_other_groups(answer)]
+    return list(filter(None, dict.fromkeys([*said, claim_sentence(answer)])))
+
+
+def headline(answer: Answer) -> str:
+    text, mar = answer.estimand.text, answer.mar
+    if mar is None:
+        return f"MAR gives no single number for {text}."
+    number = f"is {_shown(answer, mar.estimate)} (95% interval {_range(answer, mar.low, mar.high)})"
+    text += "," * ("," in text)
+    return f"Under MAR, {text} {number}." if answer.m else f"{text[0].upper()}{text[1:]} {number}."
+
+
+def sentence(answer: Answer) -> str:
+    """Whether the missing values can change the conclusion."""
+    noun, tipping = answer.estimand.measure, answer.tipping
+    if answer.mar_bounds:
+        return _unanswered(answer)
+    if not answer.m:
+        return "No value that it needs is missing."
+    if not answer.n_open:
+        return "No outcome is missing, so no shift can move it. The other gaps are taken as MAR."
+    if answer.threshold is None:
+        return _movement(answer)
+    if tipping is None:
+        return f"No outcome is missing in {quoted([answer.estimand.shift_in or ''])}."
+    stays, becomes = _conclusion(answer)
+    if tipping.shift is None:
+        if answer.estimand.event:
+            far = f"even at {LARGEST_ODDS_RATIO:,.0f} times the odds that MAR predicts for"
+            return f"The {noun} {stays} {far} {_missing(answer, tipping)}, or a thousandth of them."
+        return f"The {noun} {stays} however far {_missing(answer, tipping)} shift together."
+    departure = _departure(answer, tipping, tipping.shift)
+    if answer.is_significant:
+        return f"The {noun} {stays} unless {departure}."
+    return f"The {noun} {becomes} if {departure}."
+
+
+def yardstick(answer: Answer) -> str:
+    """What the tipping point's size means in these data."""
+    tipping = answer.tipping
+    if tipping is None or tipping.shift is None or tipping.needed is None:
+        return ""
+    if answer.estimand.is_share:
+        return (
+            f"That takes a share of {tipping.needed:.0%} among them, where MAR predicts "
+            f"{tipping.predicted:.0%}."
+        )
+    low, high = answer.prepared.target.limits
+    needed, predicted = (
+        _rounded(own, answer.outcome_sd) for own in (tipping.needed, tipping.predicted)
+    )
+    beyond = "" if low <= tipping.needed <= high else ", which lies outside the outcome's range"
+    return (
+        f"That is {_size(abs(tipping.shift) / answer.outcome_sd)} standard deviations of the "
+        f"recorded values: MAR predicts a mean of {predicted} for the missing ones, and it would "
+        f"have to be {needed}{beyond}."
+    )
+
+
+def claim_sentence(answer: Answer) -> str:
+    if isinstance(answer.correction, NoCorrection):
+        return f"Your claim gives no estimate here: {_NO_CORRECTION[answer.correction]}."
+    if not (answer.claim and answer.claim_shifts):
+        return ""
+    shift, low, high = (_size(own).replace("-", "−") for own in answer.claim_shifts)
+    kind = "an odds ratio" if answer.estimand.event else "a shift"
+    return (
+        f"If your claim holds, the missing outcomes differ from MAR's by {kind} of {shift} ({low} "
+        f"to {high}), and the {answer.estimand.measure} is {_shown(answer, answer.claim.estimate)} "
+        f"({_range(answer, answer.claim.low, answer.claim.high)})."
+    )
+
+
+def side_by_side(answer: Answer) -> pd.DataFrame:
+    """A row per method, as text."""
+    estimand, prepared = answer.estimand, answer.prepared
+
+    def row(method: str, own: Estimate | Span | None, assumes: str) -> list[str]:
+        if own is None:
+            return [method, "none", "", assumes]
+        if isinstance(own, Span):
+            return [
+                method,
+                _range(answer, own.low, own.high),
+                _range(answer, *own.interval),
+                assumes,
+            ]
+        return [method, _shown(answer, own.estimate), _range(answer, own.low, own.high), assumes]
+
+    typical = f"the {prepared.n_complete:,} of {answer.n_cases:,} cases without a gap are typical"
+    rows = [row("Complete cases", answer.complete_cases, typical)]
+    if answer.mar_bounds:
+        where = f"MAR, and {_anything(answer)} where nobody answered"
+        rows.append(["MAR", _range(answer, *answer.mar_bounds), "", where])
+    else:
+        rows.append(row("MAR", answer.mar, "the gaps depend only on what was recorded"))
+    if estimand.shift is not None and answer.mar:
+        chosen = Tipping(estimand.shift_in, estimand.shift, None, math.nan, None)
+        rows.append(
+            row(
+                "Your shift", answer.shifted, _departure(answer, chosen, estimand.shift, exact=True)
+            )
+        )
+    if answer.claim:
+        rows.append(row("Your claim", answer.claim, "the claim holds, with one shift for all"))
+    if answer.network:
+        em, aim = _network_assumptions(answer.network)
+        rows.append(row("Your network, MAR (EM)", answer.network.em, em))
+        rows.append(row("Your network alone (AI&M)", answer.network.aim, aim))
+    if answer.bounds:
+        assumes = "nothing" if estimand.is_share else f"{_anything(answer)} in the gaps"
+        assumes = (
+            "MAR only for the gaps in other columns" if prepared.bounds_assume_mar else assumes
+        )
+        rows.append(["Bounds", _range(answer, *answer.bounds), "", assumes])
+    return pd.DataFrame(rows, columns=["Method", "Answer", "95% interval", "Assumes"])
+
+
+def to_text(answer: Answer) -> str:
+    frame = side_by_side(answer)
+    cells = [list(frame.columns), *frame.to_numpy().tolist()]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in cells]
+    return "\n".join([*sentences(answer), "", *lines])
+
+
+def methods(answer: Answer) -> list[str]:
+    """Sentences for a paper."""
+    estimand, prepared = answer.estimand, answer.prepared
+    table = prepared.target.table
+    fit = f" by {'logistic' if estimand.logistic else 'linear'} regression" * bool(estimand.by)
+    errors = ""
+    if table.has_design:
+        errors = ", with standard errors by linearisation under the sampling design"
+    elif estimand.by and prepared.is_robust and not estimand.logistic:
+        errors = ", with heteroskedasticity-consistent (HC2) standard errors"
+    said = [
+        f"We estimated {estimand.text}{',' * (',' in estimand.text and bool(fit))}{fit}{errors}."
+    ]
+    if not answer.m:
+        return [*said, f"All {answer.n_cases:,} cases were complete."]
+    design = [role for role in ("weights", "strata", "clusters") if role in table.roles]
+    used = [*estimand.columns, *prepared.auxiliaries, *(f"the {role}" for role in design)]
+    said += [
+        f"Of {answer.n_cases:,} cases, {prepared.n_complete:,} were complete, and the outcome was "
+        f"missing in {answer.n_open:,}.",
+        f"We imputed the missing values {answer.m} times by chained equations under MAR, with "
+        f"penalised regressions on {', '.join(used)} that allowed for curves and interactions.",
+    ]
+    if answer.mar_bounds:
+        return [*said, _unanswered(answer)]
+    said.append("We pooled by Rubin's rules, with Barnard and Rubin's degrees of freedom.")
+    if answer.tipping:
+        how = "multiplied the odds of" if estimand.event else "added a constant to"
+        said.append(f"In a tipping-point analysis we {how} the imputed outcomes.")
+        said.append(sentence(answer))
+    return said + [claim_sentence(answer).replace("your claim", "the claim")] * bool(answer.claim)
+
+
+def to_record(answer: Answer) -> dict[str, Any]:
+    """In types that JSON holds. A number that is not finite is None."""
+    rows = {name: getattr(answer, name) for name in ("complete_cases", "mar", "shifted", "claim")}
+    record = {
+        "estimand": answer.estimand.keywords(),
+        "text": answer.estimand.text,
+        "measure": answer.estimand.measure,
+        "n_cases": answer.n_cases,
+        "n_complete": answer.prepared.n_complete,
+        "n_open": answer.n_open,
+        "m": answer.m,
+        **{name: own and asdict(own) for name, own in rows.items()},
+        "claim_shifts": answer.claim_shifts,
+        "bounds": answer.bounds and answer.bounds._asdict(),
+        "mar_bounds": answer.mar_bounds and answer.mar_bounds._asdict(),
+        "network": answer.network and asdict(answer.network),
+        "threshold": answer.threshold,
+        "tipping_point": answer.tipping_point,
+        "tipping": answer.tipping and answer.tipping._asdict(),
+        "group_tippings": [own._asdict() for own in answer.group_tippings],
+        "sentences": sentences(answer),
+    }
+    return {name: _finite(value) for name, value in record.items()}
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _finite(own) for name, own in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_finite, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _conclusion(answer: Answer) -> tuple[str, str]:
+    """What stays true up to the tipping point, and what becomes true there."""
+    assert answer.mar and answer.threshold is not None
+    value = f"{answer.threshold:.12g}".replace("-", "−")
+    if answer.estimand.by is not None and answer.threshold == float(answer.estimand.logistic):
+        stays = "stays significant" if answer.is_significant else "is not significant, and stays so"
+        return stays, "is not significant. It becomes so"
+    if answer.is_significant:
+        side = "above" if answer.mar.estimate > answer.threshold else "below"
+        return f"stays significantly {side} {value}", ""
+    return f"can't be told from {value}", f"can't be told from {value}. It can"
+
+
+def _missing(answer: Answer, tipping: Tipping) -> str:
+    group = "" if tipping.group is None else f" in {quoted([tipping.group])}"
+    if answer.estimand.event:
+        return f"the cases{group} that leave it open"
+    return f"the missing values of {answer.estimand.outcome}{group}"
+
+
+def _departure(answer: Answer, tipping: Tipping, shift: float, *, exact: bool = False) -> str:
+    missing, estimand = _missing(answer, tipping), answer.estimand
+    if estimand.event:
+        size = f"{shift:g}" if exact else _size(shift, 3 if 0.9 < shift < 1.15 else 2)
+        return (
+            f"the odds of {estimand.outcome_text} in {missing} are {size} times what MAR predicts"
+        )
+    size = f"{abs(shift):g}" if exact else _size(abs(shift))
+    return f"{missing} are {size} {'lower' if shift < 0 else 'higher'} than MAR predicts"
+
+
+def _other_groups(answer: Answer) -> list[str]:
+    """A shift in both groups largely cancels, which alone would reassure too much."""
+    found = [(own, own.shift) for own in answer.group_tippings if own.shift is not None]
+    if answer.estimand.shift_in is not None or not found:
+        return []
+    ways = ", or if ".join(_departure(answer, own, shift) for own, shift in found)
+    return [f"With a shift in one group alone, it tips if {ways}."]
+
+
+def _movement(answer: Answer) -> str:
+    estimand, curve = answer.estimand, answer.curve
+    shift = 2.0 if estimand.event else float(f"{answer.outcome_sd / 2:.1g}")
+    moved = answer.at(shift, None, None).shifted
+    assert moved and len(curve)
+    departure = _departure(answer, Tipping(None, shift, None, math.nan, None), shift, exact=True)
+    scale = (
+        ""
+        if estimand.event
+        else f" (the recorded ones' standard deviation is {_size(answer.outcome_sd)})"
+    )
+    return f"The {estimand.measure} is {_shown(answer, moved.estimate)} if {departure}{scale}."
+
+
+def _unanswered(answer: Answer) -> str:
+    assert answer.mar_bounds
+    groups = []
+    for group in answer.unanswered[:3]:
+        where = " and ".join(condition.text for condition in group.conditions)
+        cases = counted(int(group.cases.sum()), "case")
+        groups.append(f"where {where} ({cases})" if where else f"in these {cases}")
+    names = list(dict.fromkeys(group.column for group in answer.unanswered))
+    return (
+        f"Nobody has {quoted(names)} recorded {' or '.join(groups)}, so MAR says nothing about "
+        f"them. With {_anything(answer)} there, the {answer.estimand.measure} lies from "
+        f"{_range(answer, *answer.mar_bounds)}."
+    )
+
+
+def _anything(answer: Answer) -> str:
+    if answer.estimand.is_share:
+        return "any answers"
+    low, high = (f"{end:.6g}".replace("-", "−") for end in answer.prepared.target.limits)
+    return f"any values from {low} to {high}" + " (the recorded range)" * (
+        not answer.estimand.limits
+    )
+
+
+def _network_assumptions(network: NetworkAnswers) -> tuple[str, str]:
+    em = "MAR and the network" + "; the data leave it open" * (network.em.low < network.em.high)
+    if network.aim is None:
+        return em, "these columns have too many levels to fit"
+    aim = "the network, whatever causes the gaps"
+    if network.aim_columns:
+        aim += f", on the {network.aim_columns} nearest columns"
+    return em, aim + "; the data contradict it" * network.is_contradicted
+
+
+def _shown(answer: Answer, value: float) -> str:
+    """To the second digit of the standard error."""
+    known = answer.mar or answer.complete_cases
+    error = known.se * (known.estimate if answer.estimand.logistic else 1) if known else 0
+    return _rounded(value, 10 * error if error > 1e-9 * abs(value) else abs(value))
+
+
+def _range(answer: Answer, low: float, high: float) -> str:
+    return (
+        _shown(answer, low) if low == high else f"{_shown(answer, low)} to {_shown(answer, high)}"
+    )
+
+
+def _rounded(value: float, scale: float) -> str:
+    """To the third digit of `scale`."""
+    decimals = (
+        int(min(max(2 - math.floor(math.log10(scale)), 0), 12)) if 0 < scale < math.inf else 0
+    )
+    return f"{value:z,.{decimals}f}".replace("-", "−").replace("inf", "∞")
+
+
+def _size(value: float, digits: int = 2) -> str:
+    if not math.isfinite(value):
+        return f"{value}".replace("inf", "∞")
+    return f"{float(f'{value:.{digits}g}'):,.12g}"

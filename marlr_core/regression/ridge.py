@@ -95,6 +95,13 @@ def fit_logistic(matrix: Floats, outcome: Floats, groups: Ints, weights: Floats)
         # A full Newton step can overshoot where the chances are extreme.
         size = np.sqrt(weights @ change**2 / weights.sum())
         share = min(1.0, 2 / max(size, 1e-9))
+        while share * np.abs(change).max() > 1:
+            slope = (weights * (outcome - expit(predictor + share * change))) @ change
+            # Past the top of the likelihood, it may fall only half as steeply as it first rose.
+            rise = working @ change**2 + penalties @ step**2
+            if slope - (penalties * (coefficients + share * step)) @ step > -rise / 2:
+                break
+            share /= 2
         coefficients, predictor = coefficients + share * step, predictor + share * change
         if working @ change**2 < 0.25:
             break

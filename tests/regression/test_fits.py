@@ -57,6 +57,14 @@ def test_the_logistic_fit_agrees_with_statsmodels():
     np.testing.assert_allclose(np.sqrt(fit.inverse.diagonal()), known.bse, rtol=0.03)
 
 
+@pytest.mark.parametrize("size", [30, 100, 300])
+def test_a_small_group_with_very_different_odds_is_not_overshot(size):
+    group = np.arange(2000) < size
+    y = np.where(group, np.arange(2000) % 2, np.arange(2000) % 100 > 0).astype(float)
+    fit = fit_logistic(sm.add_constant(group * 1.0), y, np.array([0, 0]), np.ones(2000))
+    np.testing.assert_allclose(expit(fit.fitted[[0, -1]]), [0.5, 0.99], atol=0.01)
+
+
 def test_twins_separation_and_more_columns_than_rows_leave_finite_fits():
     x = np.random.default_rng(3).normal(size=(30, 20))
     matrix, groups = expanded(np.hstack([x, x]))

@@ -170,11 +170,16 @@ def auxiliaries(target: Target, cases: Ints) -> list[str]:
     incomplete = [own for name in columns if (own := table[name].take(cases)).missing.any()]
     offered = {name for own in incomplete for name in table.predictors(own.name)} - {*columns}
     candidates = [table[name].take(cases) for name in table.names if name in offered]
-    # One that is recorded only where they are missing, such as a reason for leaving, tells nothing.
+    # It must be known both for some who answered and for some who didn't. A reason for leaving
+    # is not, and nor is another measurement at a visit that was missed.
     candidates = [
         candidate
         for candidate in candidates
-        if any((candidate.recorded & own.recorded).sum() >= _FEWEST_RECORDED for own in incomplete)
+        if any(
+            (candidate.recorded & own.recorded).sum() >= _FEWEST_RECORDED
+            and (~candidate.missing & own.missing).any()
+            for own in incomplete
+        )
     ]
     signs = [sign for own in incomplete for sign in _signs(own)]
     return [own.name for own in strongest(candidates, signs, MOST_AUXILIARIES)]

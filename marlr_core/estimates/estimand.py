@@ -112,7 +112,7 @@ class Estimand:
 
     @property
     def measure(self) -> str:
-        """Sure only once a table has filled in the event and the contrast that go without saying."""
+        """Sure only once a table has filled in the default event and contrast."""
         if self.by is None:
             return "share" if self.is_share else "mean"
         return "odds ratio" if self.logistic else "difference" if self.contrast else "slope"

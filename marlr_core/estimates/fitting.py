@@ -1,5 +1,6 @@
 """The analyst's regression on one complete table, for several versions of its outcome at once."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ from marlr_core.estimates.target import Cases
 from marlr_core.regression.variance import covariance_of_sums
 from marlr_core.table.design import Design
 
-_NEWTON_STEPS = 30
+_NEWTON_STEPS, _LONGEST_STEP, _FAR_LOG_ODDS = 40, 4.0, 10.0
 # Less of the compared term than this is left beside the others only by rounding.
 _COLLINEAR = 1e-10
 # The usual formula for a variance gives way when the sandwich is this many standard errors larger.
@@ -36,7 +37,7 @@ def fit(cases: Cases, outcomes: Floats, design: Design, *, logistic: bool, robus
         unknown = np.full(outcomes.shape[1], np.nan)
         return Fitted(unknown, unknown, np.nan)
     if logistic:
-        fits = [_logistic(terms, weights, outcome) for outcome in outcomes.T]
+        fits = _logistic(terms, weights, outcomes)
         estimates, variances, influence = (np.array(part).T for part in zip(*fits, strict=True))
     else:
         coefficients = inverse @ (terms.T @ (weights[:, None] * outcomes))
@@ -88,23 +89,27 @@ def _inverse(terms: Floats, weights: Floats) -> tuple[Floats, int]:
     return (directions / sizes[kept]) @ directions.T, int(kept.sum())
 
 
-def _logistic(terms: Floats, weights: Floats, outcome: Floats) -> tuple[float, float, Floats]:
-    """The log odds ratio, its usual variance, and each case's influence. NaN if it is infinite."""
-    coefficients = np.zeros(terms.shape[1])
-    for _ in range(_NEWTON_STEPS):
-        chance = expit(terms @ coefficients)
-        inverse = _inverse(terms, weights * chance * (1 - chance))[0]
-        scores = weights * (outcome - chance)
-        step = inverse @ (scores @ terms)
-        coefficients += step
-        # A rare level's own coefficient may grow for ever, and does no harm.
-        change = terms @ step
-        if (
-            weights * chance * (1 - chance) @ change**2 < 1e-7
-            and abs(step[-1]) * np.ptp(terms[:, -1]) < 1e-4
-        ):
-            return coefficients[-1], inverse[-1, -1], scores * (terms @ inverse[-1])
-    return np.nan, np.nan, np.full(len(terms), np.nan)
+def _logistic(
+    terms: Floats, weights: Floats, outcomes: Floats
+) -> Iterator[tuple[float, float, Floats]]:
+    """Each log odds ratio, its usual variance and the cases' influence. NaN if it is infinite."""
+    coefficients, width = np.zeros(terms.shape[1]), np.ptp(terms[:, -1])
+    for outcome in outcomes.T:  # Each starts from the last, which is near.
+        for _ in range(_NEWTON_STEPS):
+            chance = expit(terms @ coefficients)
+            working, scores = weights * chance * (1 - chance), weights * (outcome - chance)
+            inverse = _inverse(terms, working)[0]
+            step = inverse @ (scores @ terms)
+            change = terms @ step
+            coefficients += step * min(1, _LONGEST_STEP / max(np.abs(change).max(), 1e-300))
+            # A rare level's own coefficient may grow for ever, and does no harm.
+            if working @ change**2 < 1e-7 and abs(step[-1]) * width < 1e-4:
+                yield coefficients[-1], inverse[-1, -1], scores * (terms @ inverse[-1])
+                break
+        else:
+            yield np.nan, np.nan, np.full(len(terms), np.nan)
+        if not np.abs(terms @ coefficients).max() < _FAR_LOG_ODDS:
+            coefficients = np.zeros(terms.shape[1])
 
 
 def _design_freedom(design: Design, weights: Floats) -> int:

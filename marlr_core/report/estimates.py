@@ -109,7 +109,7 @@ def claim_sentence(answer: Answer) -> str:
         return f"Your claim gives no estimate here: {_NO_CORRECTION[answer.correction]}."
     if not (answer.claim and answer.claim_shifts):
         return ""
-    shift, low, high = (_size(own).replace("-", "−") for own in answer.claim_shifts)
+    shift, low, high = (_size(own) for own in answer.claim_shifts)
     kind = "an odds ratio" if answer.estimand.event else "a shift"
     return (
         f"If your claim holds, the missing outcomes differ from MAR's by {kind} of {shift} ({low} "
@@ -326,10 +326,12 @@ def _network_assumptions(network: NetworkAnswers) -> tuple[str, str]:
 
 
 def _shown(answer: Answer, value: float) -> str:
-    """To the second digit of the standard error."""
+    """To the second digit of the standard error, or to the estimate's third if that is finer."""
     known = answer.mar or answer.complete_cases
-    error = known.se * (known.estimate if answer.estimand.logistic else 1) if known else 0
-    return _rounded(value, 10 * error if error > 1e-9 * abs(value) else abs(value))
+    if known is None or known.se <= 1e-9 * abs(known.estimate):
+        return _rounded(value, abs(value) / 10)
+    error = known.se * (known.estimate if answer.estimand.logistic else 1)
+    return _rounded(value, min(10 * error, max(abs(known.estimate), error)))
 
 
 def _range(answer: Answer, low: float, high: float) -> str:
@@ -348,5 +350,5 @@ def _rounded(value: float, scale: float) -> str:
 
 def _size(value: float, digits: int = 2) -> str:
     if not math.isfinite(value):
-        return f"{value}".replace("inf", "∞")
-    return f"{float(f'{value:.{digits}g}'):,.12g}"
+        return _rounded(value, 1)
+    return _rounded(float(f"{value:.{digits}g}"), abs(value) * 10 ** (3 - digits))

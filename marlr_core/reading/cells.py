@@ -1,8 +1,7 @@
-"""From a column's spellings to its levels: what is missing, and what is the same."""
+"""From a column's spellings to its values: what is missing, and what is a number."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, Self
@@ -10,22 +9,24 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from marlr_core.arrays import Bools, Floats, Ints
+from marlr_core.arrays import Bools, Floats
 from marlr_core.reading.dates import parse_dates
+from marlr_core.reading.levels import BLANK as BLANK
+from marlr_core.reading.levels import cell_of as cell_of
+from marlr_core.reading.levels import in_order, levels_of_texts, merges
+from marlr_core.reading.levels import level_keys as level_keys
+from marlr_core.reading.levels import members as members
 from marlr_core.reading.markers import is_marker, is_sign, might_be_marker
+from marlr_core.reading.numbers import format_numbers
 from marlr_core.reading.options import ReadOptions, values_for
 from marlr_core.reading.sheet import Positions, RawColumn, narrow
-from marlr_core.reading.spellings import SET, Form, Spellings, matches
+from marlr_core.reading.spellings import SET, Form, Spellings, matches, picked
 
-# The name of the level that blank cells form when they are kept.
-BLANK = "(blank)"
 # The longest scales in use run from 0 to 10, with one more code for "don't know".
 FEW_LEVELS = 12
 # Things that are numbered up to here may have lettered ones among them, as chromosomes have.
 _MOST_NUMBERED = 40
-_MERGES_LISTED = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,28 +108,6 @@ class Column:
         ]
 
 
-def members(level: str) -> list[str]:
-    """The levels that a cell allows: two for `{low|mid}`, one for `{low}` or `low`.
-
-    Braces around an empty member, as in `{low|}`, are plain text.
-    """
-    if level.startswith("{") and re.fullmatch(SET, level):
-        return [member.strip() for member in level[1:-1].split("|")]
-    return [level]
-
-
-def cell_of(levels: Iterable[str]) -> str:
-    """The cell that allows just these levels."""
-    distinct = sorted(set(levels))
-    return distinct[0] if len(distinct) == 1 else "{" + "|".join(distinct) + "}"
-
-
-def level_keys(texts: Sequence[str]) -> list[str]:
-    """Texts with equal keys are spellings of one level."""
-    spelt = Spellings.of(pa.array(texts, pa.string()))
-    return list(spelt.keys(spelt.numbers()).to_pylist())
-
-
 def clean_column(
     raw: RawColumn, spelt: Spellings, values: Floats | None, options: ReadOptions
 ) -> Column:
@@ -154,36 +133,31 @@ def clean_column(
         markers[spelt.texts[place].as_py()] += int(cells[place])
 
     present = np.flatnonzero(used & ~is_missing)
-    keep_case = raw.name in options.keep_case or bool(raw.labels)
-    texts = pc.if_else(pc.equal(spelt.texts, ""), BLANK, spelt.texts).take(present)
-    keys = spelt.keys(numbers, keep_case).take(present)
     is_padded = bool((spelt.form[present] == Form.PADDED).any())  # Codes, such as postcodes.
-    group, levels, own = _merge(texts, keys, numbers[present], cells[present], is_padded)
-    if (spelt.form[present] == Form.SET).any():
-        regroup, levels, own = _respell_sets(levels, own, keep_case)
-        group = regroup[group]
-    if raw.sorted:
-        order = pd.unique(group)
-    else:
-        by = pa.table({"value": pa.array(own, from_pandas=True), "text": levels})
-        order = pc.sort_indices(by, [("value", "ascending"), ("text", "ascending")]).to_numpy()
     recode = np.full(len(cells), -1)
-    recode[present] = np.argsort(order)[group]
-    levels = levels.take(order)
+    if is_padded or raw.sorted or np.isnan(numbers[present]).any():
+        keep_case = raw.name in options.keep_case or bool(raw.labels)
+        found = levels_of_texts(spelt, numbers, present, cells, keep_case, is_padded)
+        recode[present], levels, own = in_order(*found, as_found=raw.sorted)
+    else:
+        own, recode[present] = np.unique(numbers[present], return_inverse=True)
+        levels = format_numbers(own)
     return Column(
         raw.name,
         levels,
         narrow(recode, len(levels))[raw.codes],
-        own[order],
+        own,
         labels={
             (levels[recode[at]] if recode[at] >= 0 else spelt.texts[at]).as_py(): label.strip()
             for at, label in enumerate(raw.labels)
             if label.strip()
         },
         markers=markers,
-        guessed=tuple(spelt.texts.filter(guessed & is_missing).to_pylist()),
-        flagged=tuple(spelt.texts.filter(has_flag)[:3].to_pylist()),
-        merged=_merges(raw.texts, np.where(has_flag, -1, recode), levels),
+        guessed=picked(spelt.texts, guessed & is_missing),
+        flagged=picked(spelt.texts, has_flag & (has_flag.cumsum() <= 3)),
+        merged=merges(raw.texts, np.where(has_flag, -1, recode), levels)
+        if len(levels) < len(present)
+        else (),
         is_measured=is_measured and not is_padded,
         is_ordinal=raw.ordinal,
         is_text=values is None,
@@ -209,6 +183,8 @@ def _among(stated: tuple[str, ...], raw: RawColumn, spelt: Spellings, numbers: F
 
 def _is_measured(form: Any, numbers: Floats) -> bool:
     """Whether the column holds amounts, beside which no word can be one more category."""
+    if len(numbers) <= FEW_LEVELS:
+        return False
     is_number = ~np.isnan(numbers)
     plain = numbers[is_number & (form != Form.FLAGGED)]
     words, figures = np.sum(form == Form.WORD), np.sum(~is_number & (form <= Form.FIGURE))
@@ -227,56 +203,7 @@ def _words_among_numbers(spelt: Spellings, numbers: Floats, used: Bools, any_wor
         return found
     if found.sum() > FEW_LEVELS:
         return np.zeros_like(found)
-    words, size = spelt.texts.filter(found).to_pylist(), np.sum(used & ~np.isnan(numbers))
+    words, size = picked(spelt.texts, found), np.sum(used & ~np.isnan(numbers))
     found[found] = [might_be_marker(word) if size else is_sign(word) for word in words]
     others = used.sum() - size - found.sum()
     return found if others < max(size, 1) else np.zeros_like(found)
-
-
-def _merge(
-    texts: pa.Array, keys: pa.Array, numbers: Floats, frequencies: Ints, as_written: bool
-) -> tuple[Ints, pa.Array, Floats]:
-    """Group equal keys. A word takes its commonest spelling, and a number its plainest."""
-    group = keys.dictionary_encode().indices.to_numpy().astype(np.int64)
-    chosen = np.arange(len(group))
-    if len(group) and group.max() + 1 < len(group):
-        spelling = texts.dictionary_encode().indices.to_numpy()
-        by = pa.table({"frequency": np.bincount(spelling, frequencies)[spelling], "text": texts})
-        ranked = pc.sort_indices(
-            by, [("frequency", "descending"), ("text", "ascending")]
-        ).to_numpy()
-        chosen = ranked[np.unique(group[ranked], return_index=True)[1]]
-    texts, keys, numbers = texts.take(chosen), keys.take(chosen), numbers[chosen]
-    if as_written:
-        return group, texts, np.full(len(texts), np.nan)
-    return group, pc.if_else(np.isnan(numbers), texts, keys), numbers
-
-
-def _respell_sets(
-    levels: pa.Array, values: Floats, keep_case: bool
-) -> tuple[Ints, pa.Array, Floats]:
-    """Write each set's members as the column spells them, in one order."""
-    cells = [members(level) for level in levels.to_pylist()]
-    words = [word for cell in sorted(cells, key=len) for word in cell]
-    spelt = Spellings.of(pa.array(words))
-    numbers = spelt.numbers()
-    key_of = dict(zip(words, spelt.keys(numbers, keep_case).to_pylist(), strict=True))
-    spelling = {key_of[cell[0]]: cell[0] for cell in cells if len(cell) == 1}
-    for word, number in zip(words, numbers, strict=True):
-        spelling.setdefault(key_of[word], word if np.isnan(number) else key_of[word])
-    respelt = [cell_of(spelling[key_of[word]] for word in cell) for cell in cells]
-    coded = pa.array(respelt).dictionary_encode()
-    group = coded.indices.to_numpy().astype(np.int64)
-    merged_values = np.full(len(coded.dictionary), np.nan)
-    np.fmax.at(merged_values, group, values)
-    return group, coded.dictionary, merged_values
-
-
-def _merges(texts: pa.Array, recode: Ints, levels: pa.Array) -> tuple[tuple[str, str], ...]:
-    """The spellings that shared a level with another spelling, and differ from its name."""
-    present = np.flatnonzero(recode >= 0)
-    shared = present[np.bincount(recode[present])[recode[present]] > 1][: 2 * _MERGES_LISTED]
-    pairs = zip(
-        texts.take(shared).to_pylist(), levels.take(recode[shared]).to_pylist(), strict=True
-    )
-    return tuple(sorted(pair for pair in pairs if pair[0] != pair[1]))

@@ -96,7 +96,7 @@ def _fit_names(names: Row, cases: Sequence[Row], notes: list[str]) -> Row:
 
 
 def _used_width(row: Row) -> int:
-    return max((place + 1 for place, cell in enumerate(row) if cell.strip()), default=0)
+    return next((width for width in range(len(row), 0, -1) if row[width - 1].strip()), 0)
 
 
 def _checked(
@@ -144,10 +144,11 @@ def _transpose(rows: Iterator[Row], names: Row) -> list[RawColumn]:
     at_once = int(np.clip(_CELLS_AT_ONCE // width, 200, 2**15 - 1))
     kind = pa.dictionary(pa.int16(), pa.string())
     while cells := list(chain.from_iterable(islice(rows, at_once))):
-        batch = pa.array(cells, pa.string())
-        starts = np.arange(0, len(cells), width)
+        size = len(cells) // width
+        by_column = np.arange(len(cells)).reshape(size, width).T.ravel()
+        batch = pa.array(cells, pa.string()).take(by_column)
         for place, column in enumerate(pieces):
-            column.append(batch.take(starts + place).dictionary_encode().cast(kind))
+            column.append(batch.slice(place * size, size).dictionary_encode().cast(kind))
     return [RawColumn.from_cells(name, pa.chunked_array(pieces.pop(0), kind)) for name in names]
 
 

@@ -83,6 +83,8 @@ def format_numbers(values: Floats) -> pa.Array:
     """The one spelling of each number: 1 for 1.0, 0.5 for .50."""
     whole = (values == np.round(values)) & (np.abs(values) < 1e15)
     integers = pa.array(np.where(whole, values, 0).astype(np.int64))
+    if whole.all():
+        return integers.cast(pa.string())
     return pc.if_else(whole, integers.cast(pa.string()), pa.array(values).cast(pa.string()))
 
 

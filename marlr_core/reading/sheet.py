@@ -20,6 +20,7 @@ MAX_FILE_COLUMNS = 10_000
 MAX_CELLS = MAX_BYTES // 2
 # Another table of at least this share of the chosen one's size may be the one that is meant.
 _RIVAL_SHARE = 0.1
+_BLANK = pa.array([""])
 
 Positions = NDArray[np.signedinteger]
 
@@ -47,8 +48,10 @@ class RawColumn:
         coded = cells.dictionary_encode()
         ordinal, kind = coded.type.ordered, coded.type.value_type
         coded = coded.cast(pa.dictionary(pa.int32(), kind, ordinal)).combine_chunks()
-        texts = pa.concat_arrays([coded.dictionary.cast(pa.string()).fill_null(""), pa.array([""])])
-        codes = narrow(coded.indices.fill_null(len(texts) - 1).to_numpy(), len(texts))
+        texts = pa.concat_arrays([coded.dictionary.cast(pa.string()), _BLANK])
+        texts = texts.fill_null("") if texts.null_count else texts
+        places = coded.indices.fill_null(len(texts) - 1) if coded.null_count else coded.indices
+        codes = narrow(places.to_numpy(), len(texts))
         typed = pa.types.is_floating(kind) or pa.types.is_decimal(kind)
         return cls(name, texts, codes, typed=typed, sorted=ordinal, ordinal=ordinal)
 

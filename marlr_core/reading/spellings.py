@@ -1,8 +1,7 @@
 """What each distinct text of a file could be: a number, a word, a set or a list of codes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
-from enum import IntEnum
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Self
 
@@ -26,7 +25,9 @@ _CASE_MATTERS = (
 _TEXTS_AT_ONCE = 200_000
 
 
-class Form(IntEnum):
+class Form:
+    """Plain integers, because numpy takes ten times as long to compare with an enum."""
+
     NUMBER = 0
     PADDED = 1  # 007
     FLAGGED = 2  # 7.5 e
@@ -82,7 +83,8 @@ class Spellings:
     def keys(self, numbers: Floats, keep_case: bool = False) -> pa.Array:
         """Texts with equal keys are spellings of one level. `numbers` are their values or NaN."""
         words = self.cased if keep_case else self.words
-        return pc.if_else(np.isnan(numbers), words, format_numbers(numbers))
+        is_word = np.isnan(numbers)
+        return words if is_word.all() else pc.if_else(is_word, words, format_numbers(numbers))
 
     def numbers(self, decimal_comma: bool = False) -> Floats:
         """The value of each plain number, under the other decimal mark if only that fits."""
@@ -100,8 +102,13 @@ def spellings_of(columns: Sequence[pa.Array]) -> Iterator[Spellings]:
         if size >= _TEXTS_AT_ONCE or place == len(columns):
             whole = Spellings.of(pa.concat_arrays(batch))
             for start, end in pairwise(accumulate(map(len, batch), initial=0)):
-                yield Spellings(*(getattr(whole, part.name)[start:end] for part in fields(whole)))
+                yield Spellings(*(part[start:end] for part in vars(whole).values()))
             batch, size = [], 0
+
+
+def picked(texts: pa.Array, flags: Bools) -> tuple[str, ...]:
+    """A few texts, without the cost of a call to Arrow for each of thousands of columns."""
+    return tuple(texts[place].as_py() for place in np.flatnonzero(flags))
 
 
 def matches(texts: pa.Array, wanted: str | pa.Array) -> Bools:

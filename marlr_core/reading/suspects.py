@@ -97,10 +97,10 @@ def find_suspects(column: Column) -> list[Suspect]:
     rows, is_word = column.cases(), np.isnan(column.numbers)
     places = np.flatnonzero(is_word)
     places = places[np.argsort(-rows[places], kind="stable")[:_MOST_WORDS]]
-    words = dict(zip(places, column.levels.take(places).to_pylist(), strict=True))
+    words = {place: column.levels[place].as_py() for place in places.tolist()}
     doubted = _doubted_words(words, len(rows) - int(is_word.sum()), column.is_measured)
-    codes = sentinels(column.numbers[~is_word], rows[~is_word])
-    doubted |= dict.fromkeys(np.flatnonzero(np.isin(column.numbers, codes)), _CODE)
+    for code in sentinels(column.numbers[~is_word], rows[~is_word]):
+        doubted[int(np.argmax(column.numbers == code))] = _CODE
     for place, level in enumerate(column.levels.to_pylist() if column.labels else ()):
         if speaks_of_missing(label := column.labels.get(level, "")):
             doubted[place] = _CODE
@@ -153,6 +153,10 @@ def sentinels(numbers: Floats, rows: Floats | None = None) -> list[float]:
     """The values at either end that lie apart from the rest, and are customary or frequent."""
     order = np.argsort(numbers)
     values, rows = numbers[order], np.ones(len(order)) if rows is None else rows[order]
+    if len(values) < 2 or not (
+        _may_be_code(values, rows) or _may_be_code(values[::-1], rows[::-1])
+    ):
+        return []
     negative = values[values < 0]
     customary = np.isin(np.abs(values), _CUSTOMARY)
     mirrored = np.isin(-values, values) & (values < 0)
@@ -183,7 +187,9 @@ def sentinels(numbers: Floats, rows: Floats | None = None) -> list[float]:
                 return False
             return bool(is_dense and frequent and gap > spread / (4 if spike else 1))
         # A count or an amount thins out towards its end, where gaps come by chance. A scale stops.
-        thins_out = len(body) > FEW_LEVELS or rows[edge] * 4 < max(*rows[low : high + 1], _FREQUENT)
+        thins_out = len(body) > FEW_LEVELS or rows[edge] * 4 < max(
+            rows[low : high + 1].max(), _FREQUENT
+        )
         if value < 0 <= body[0] and signs_are_codes:
             return bool(gap > max(step, 1) or spike or not thins_out or step < 1)
         if (value > 0) != (place > edge):
@@ -199,3 +205,11 @@ def sentinels(numbers: Floats, rows: Floats | None = None) -> list[float]:
     while low > 0 and not lies_apart(low - 1, low):
         low -= 1
     return [*values[:low], *values[high + 1 :]]
+
+
+def _may_be_code(values: Floats, rows: Floats) -> bool:
+    """A quick look at the first of the sorted values, which spares most columns the full one."""
+    value = float(values[0])
+    if abs(value) in _CUSTOMARY or (value < 0 and value.is_integer()):
+        return True
+    return bool(rows[0] >= _FREQUENT and abs(value - values[1]) > 1)

@@ -62,7 +62,8 @@ def rows_of_cases(
     marked = sum(int(holds(column, markers - {""}).sum()) for column in columns)
     other_blanks = int(blanks[keep].sum())
     if marked or other_blanks or len(columns) == 1:
-        are_cases = other_blanks >= marked / 3  # Not just a stray blank.
+        # Not for a stray blank, nor where every other case has its number or name.
+        are_cases = other_blanks >= marked / 3 and not _has_identifier(columns, keep)
     else:
         starts = np.flatnonzero(np.diff(inside.astype(np.int8)) == 1)
         are_cases = len(starts) > _FEW_SPACERS and len(set(np.diff(starts))) > 2
@@ -82,6 +83,13 @@ def _without_padding(blank: Bools, width: int) -> Bools:
         if width == 1 or not longest or len(end) > longest + 1:
             end[:] = False
     return inside
+
+
+def _has_identifier(columns: Sequence[RawColumn], rows: Bools) -> bool:
+    first = columns[0]
+    size = len(np.unique(first.codes[rows & ~holds(first, [""])]))
+    is_amount = pc.any(pc.match_substring_regex(first.texts[:100], r"^-?\d*[.,]\d+$")).as_py()
+    return len(columns) > 1 and size == rows.sum() > _FEW_SPACERS and not is_amount
 
 
 def _doubt(inside: int, in_all: int, are_cases: bool) -> Doubt:

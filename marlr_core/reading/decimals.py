@@ -1,8 +1,10 @@
 """What the commas and points in a column mean: decimals, thousands, or a list of codes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from marlr_core.arrays import Bools, Floats
 from marlr_core.doubts import Answer, Doubt
@@ -10,7 +12,7 @@ from marlr_core.phrases import quoted
 from marlr_core.reading.numbers import either
 from marlr_core.reading.options import ReadOptions
 from marlr_core.reading.sheet import Sheet
-from marlr_core.reading.spellings import Form, Spellings
+from marlr_core.reading.spellings import Form, Spellings, matches
 
 _MARKS = {".": "point", ",": "comma"}
 
@@ -22,6 +24,12 @@ def read_numbers(
 
     Whether 1,234 is a little over one is decided by the column's other values, then the file's.
     """
+    if stored := sheet.stored_numbers:
+        known = pa.array(stored)
+        spellings = [
+            replace(spelt, comma=np.where(matches(spelt.texts, known), np.nan, spelt.comma))
+            for spelt in spellings
+        ]
     columns = list(zip(sheet.columns, spellings, strict=True))
     is_text = [raw.name in options.as_text or _has_lists(spelt) for raw, spelt in columns]
     pairs = [not options.decimal and _has_pairs(spelt) for spelt in spellings]
@@ -41,8 +49,8 @@ def read_numbers(
             continue
         if stated := "." if raw.typed else options.decimal:
             # A workbook's own numbers have a point, whatever mark its texts have.
-            stored = spelt.point if sheet.separator is None else np.array(np.nan)
-            found.append(spelt.point if stated == "." else either(spelt.comma, stored))
+            rest = spelt.point if sheet.separator is None else np.array(np.nan)
+            found.append(spelt.point if stated == "." else either(spelt.comma, rest))
             continue
         if example := not mark and _first(spelt, np.abs(spelt.point - spelt.comma) > 0):
             if sheet.separator is not None and len(shown) == 1:

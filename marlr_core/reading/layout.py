@@ -228,8 +228,8 @@ def _votes(head: Sequence[Row], index: int, width: int) -> list[int]:
     # Files joined end to end repeat their header. Two words can as well be a repeated case.
     if width > 2 and below.count(row) * 10 < len(below):
         below = [other for other in below if other != row]
-    if len(below) > 1 and _echoes(row, below[0]) > 1 and not any(map(is_figure, row + below[0])):
-        below = below[1:]  # It may be a second header, which repeats some names.
+    if len(below) > 1 and _echoes(row, below[0]) > 1 + _echoes(row, below[-1]):
+        below = below[not any(map(is_figure, row + below[0])) :]  # A second header repeats names.
     if len(row) == width - 1 > 1 and any(any(other[width - 1 :]) for other in below):
         row = ["", *row]  # R writes no name over its row names.
     cells = [
@@ -259,9 +259,15 @@ def _vote(cell: str, column: Sequence[str]) -> int:
         return _SEEN_BELOW
     if might_be_marker(cell):
         return 0
+    if "0" in (shape := _shape(cell)) and {shape} == set(map(_shape, values)):
+        return _SEEN_BELOW  # P17 over P3 and P208.
     if over_figures and len({value for value in values if not is_figure(value)}) <= _STRAY_WORDS:
         return _WORD_OVER_FIGURES
     return _NEW_AMONG_REPEATS if len(set(values)) * 3 <= len(values) * 2 else _NEW_AMONG_UNIQUES
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"\d+", "0", text)
 
 
 def _number_the_columns(numbers: Sequence[tuple[str, Row]], words: int) -> bool:

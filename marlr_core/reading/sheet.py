@@ -76,7 +76,8 @@ class RawColumn:
 class Sheet:
     """What a reader finds. `notes` and `doubts` tell the user of every guess.
 
-    `separator` is None unless the file is text.
+    `separator` is None unless the file is text. `stored_numbers` are a workbook's own numbers
+    that, like 1.125, could pass for typed thousands.
     """
 
     columns: list[RawColumn] = field(default_factory=list)
@@ -85,6 +86,7 @@ class Sheet:
     separator: str | None = None
     sheet_names: tuple[str, ...] = ()
     weight_by: str | None = None
+    stored_numbers: Sequence[str] = ()
 
 
 def choose_table(
@@ -125,6 +127,8 @@ def reading(kind: str) -> Iterator[None]:
 
 
 def text_of(cell: object) -> str:
+    if isinstance(cell, str):
+        return cell
     if isinstance(cell, bool):
         return str(cell).upper()
     # Fifteen digits are what a spreadsheet shows: 0.1 + 0.2 and 0.3 are one level.

@@ -187,18 +187,18 @@ def sentinels(numbers: Floats, rows: Floats | None = None) -> list[float]:
                 return False
             return bool(is_dense and frequent and gap > spread / (4 if spike else 1))
         # A count or an amount thins out towards its end, where gaps come by chance. A scale stops.
-        thins_out = len(body) > FEW_LEVELS or rows[edge] * 4 < max(
-            rows[low : high + 1].max(), _FREQUENT
-        )
+        stops = rows[edge] >= max(rows[low : high + 1].max() / 4, _FREQUENT)
         if value < 0 <= body[0] and signs_are_codes:
-            return bool(gap > max(step, 1) or spike or not thins_out or step < 1)
-        if (value > 0) != (place > edge):
+            # A tail may cross zero, but seldom in one leap, or to land on a small whole number.
+            leaps = gap > max(step, 0 if frequent else spread / 4) and (frequent or body[0] > step)
+            return bool(stops or spike or leaps or step < 1 or spread > 100 * -value)
+        if (value > 0) != (place > edge) or gap <= step:
             return False
-        if 0 < value <= 9 and not is_counted_off:
-            return False  # One digit is a code only beside others that are counted off.
-        if gap >= spread - (body[0] == 1) and gap > step:
-            return bool(abs(value) > 9 or rows[place] > 1 or not thins_out)
-        return bool(gap > step and (spike or (not thins_out and gap > spread / 5)))
+        is_far = gap >= spread - (body[0] == 1)
+        stands_out = spike or (stops and len(body) <= FEW_LEVELS and gap > spread / 5)
+        if 0 < value <= 9:  # One digit is a code only beside others that are counted off.
+            return bool(is_counted_off and (stands_out or (is_far and frequent)))
+        return bool(stands_out or is_far)
 
     while high + 1 < len(values) and not lies_apart(high + 1, high):
         high += 1

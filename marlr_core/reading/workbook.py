@@ -45,7 +45,7 @@ def read_workbook(data: bytes, options: ReadOptions, sheet: Sheet) -> None:
         raise InputError(f"The sheet {quoted([name])} is empty.")
 
     def rows() -> Iterator[NumberedRow]:
-        return enumerate((list(map(_text, row)) for row in cells), start=chosen.start[0] + 1)
+        return enumerate((list(map(text_of, row)) for row in cells), start=chosen.start[0] + 1)
 
     with suppress(calamine.MergedCellsNotLoaded, calamine.MergedCellsNotSupported):
         if merges := chosen.merged_cell_ranges:
@@ -55,6 +55,10 @@ def read_workbook(data: bytes, options: ReadOptions, sheet: Sheet) -> None:
             if filled := sum(_fill(cells, chosen.start, *merge) for merge in below):
                 sheet.notes.append(f"Gave {counted(filled, 'merged cell')} the value shown there.")
     assemble(rows(), options, sheet)
+    numbers = {
+        cell for row in cells for cell in row if isinstance(cell, float) and abs(cell) < 1000
+    }
+    sheet.stored_numbers = [text for text in map(text_of, numbers) if text[-4:-3] == "."]
 
 
 def _load(book: calamine.CalamineWorkbook, name: str, merges: bool = False) -> Any:
@@ -117,14 +121,6 @@ def _fill(cells: list[list[Any]], origin: Sequence[int], *corners: Sequence[int]
     for row in rows:
         row[left : left + width] = [value] * width
     return len(rows) * width - 1
-
-
-def _text(cell: object) -> str:
-    if isinstance(cell, str):
-        return cell
-    text = text_of(cell)
-    # A fourth decimal keeps the number 1.125 from passing for a typed thousand.
-    return text + "0" if isinstance(cell, float) and text[-4:-3] == "." else text
 
 
 def _check_unpacked_size(data: bytes) -> None:

@@ -96,6 +96,7 @@ def test_what_is_skipped_is_said(form):
         "1,2,3\n4,5,6\n7,8,9\n",
         "0,1,2\n0,1,1\n1,0,2\n",
         "Ann,34,2020-01-02\nBo,41,2020-03-04\nCy,29,2020-05-06\n",
+        "P17,S1,yes\nP3,S20,no\nP208,S7,no\n",
         "unknown,3,1\n5,4,2\n6,3,1\n",
         "a,,\nb,x,1\na,y,2\nb,x,2\n",
     ],
@@ -210,6 +211,7 @@ def test_blank_rows_are_cases_only_where_blank_is_the_marker():
 def test_padding_and_regular_spacers_are_no_cases():
     assert parse("a,b\nx,1\n,\ny,\nx,2\n" + ",\n" * 50).n_rows == 4
     assert parse("a,b\n" + "x,1\ny,2\n,\n" * 20).n_rows == 40
+    assert parse("id,b\n0,\n,\n" + "".join(f"{row},x\n" for row in range(1, 9))).n_rows == 9
 
 
 def test_a_row_of_markers_is_a_case_even_at_the_ends():

@@ -156,9 +156,13 @@ def _spline(numbers: Floats, shares: Floats, knots: int) -> tuple[Floats, Floats
     # The smoothest directions come first and largest, so that one penalty favours them.
     second = spline(np.linspace(places[0], places[-1], 50), 2)
     sizes, directions = np.linalg.eigh(curves.T @ (weights[:, None] * curves))
-    whitening = directions[:, 2:] / np.sqrt(np.maximum(sizes[2:], 1e-12))
+    # Where most cases share one value, some curves bend only between values that occur.
+    seen = sizes > 1e-7
+    if not seen.any():
+        return points, line
+    whitening = directions[:, seen] / np.sqrt(sizes[seen])
     roughness, rotation = np.linalg.eigh(whitening.T @ second.T @ second @ whitening)
-    scales = np.maximum(np.sqrt(roughness[0] / roughness), 0.3)
+    scales = np.maximum(np.sqrt(np.abs(roughness[0] / roughness)), 0.3)
     return points, np.hstack([line, curves @ whitening @ rotation * scales])
 
 

@@ -92,3 +92,13 @@ def test_screening_finds_a_u_shape():
     frame = pd.DataFrame(np.random.default_rng(5).normal(size=(500, 30)))
     variables = list(Table(frame).variables.values())
     assert strongest(variables, [frame[17].to_numpy() ** 2], 1)[0].name == "17"
+
+
+@pytest.mark.parametrize("zeros", [0.8, 0.9, 0.92, 0.95, 0.98, 0.99])
+def test_a_column_of_mostly_zeros_has_finite_terms(zeros):
+    rng = np.random.default_rng(0)
+    gains = np.where(rng.random(5000) < zeros, 0, rng.lognormal(8, 1, 5000).round(-2))
+    variable = Table(pd.DataFrame({"gains": gains}))["gains"]
+    matrix = Basis.of([variable], 5000).matrix([variable.values], 5000)
+    assert np.linalg.matrix_rank(matrix) == matrix.shape[1]
+    assert matrix[:, 1:].std(axis=0).min() > 0.01

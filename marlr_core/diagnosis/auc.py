@@ -54,7 +54,7 @@ def _chances(sample: Sample) -> Floats:
     for name in sample.incomplete:
         for side in (sample[name].missing, sample[name].recorded):
             np.maximum(chances, side * kept / max(sample.cases(side), 1), out=chances)
-    return np.minimum(chances, 1)
+    return chances.clip(max=1)
 
 
 def _folds(clusters: Ints, gaps: Bools, rng: np.random.Generator) -> Ints:
@@ -100,6 +100,6 @@ def _auc(
         fit = fit_linear(matrix[:, columns], gaps.astype(float), groups, own)
         ranks = np.unique(fit.fitted[held_out].round(12), return_inverse=True)[1]
         lacking, recorded = (np.bincount(ranks, (weights * s)[held_out]) for s in (gaps, ~gaps))
-        concordant += lacking @ (np.cumsum(recorded) - recorded / 2)
+        concordant += float(lacking @ (np.cumsum(recorded) - recorded / 2))
         pairs += lacking.sum() * recorded.sum()
     return concordant / pairs if pairs else np.nan

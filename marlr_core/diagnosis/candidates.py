@@ -19,6 +19,8 @@ _MOST_GIVEN, _MOST_CASES, _FEWEST_CASES = 3, 20_000, 10
 _RELATED_ALPHA, _LEAST_RECORDED, _COPY = 0.05, 0.8, 0.9
 # X must still move the gaps among cases alike, by so many standard errors.
 _LEAST_Z = 2.0
+# No real shift is this many standard deviations, so a blunter test could never show one.
+_WIDEST_MARGIN = 3.0
 _FIELDWORK = re.compile(
     r"(?i)remind|interviewer|enumerator|incentiv|voucher|attempt|random|lottery|invit|fieldwork"
     r"|(^|[\W_])(mode|calls?|contacts?|batch|version|form)($|[\W_])"
@@ -77,6 +79,8 @@ def candidate(
     if (error := _standard_error(sample, claim, rng)) is None:
         return None
     margin, variable = float(ndtri(1 - alpha / 2) * error), sample[column]
+    if margin > _WIDEST_MARGIN and not is_fieldwork(mover):
+        return None
     in_units = None
     if variable.is_quantity and variable.numbers is not None:
         spread = np.cov(variable.numbers, aweights=variable.cases(sample.mass), ddof=0)
@@ -118,7 +122,7 @@ def _standard_error(sample: Sample, claim: Claim, rng: np.random.Generator) -> f
     mover = claim.unrelated_to[0]
     among = sample.asked(claim.column) & sample[mover].recorded & (sample.weights > 0)
     chance = min(1.0, _MOST_CASES / sample.cases(among))
-    rows = sample.thinned(among * chance, rng)
+    rows = sample.thinned(np.where(among, chance, 0.0), rng)
     variables = [sample.at(name, rows) for name in (mover, *claim.given)]
     varies = [np.count_nonzero(variable.cases()) > 1 for variable in variables]
     if varies[0]:
@@ -136,7 +140,9 @@ def _standard_error(sample: Sample, claim: Claim, rng: np.random.Generator) -> f
         return None
     # A push too slight to show in the thinned cases still has teeth in all of them.
     groups = sample.groups(mover)[among]
-    mass = np.bincount(groups, sample.mass[among])
-    answers = np.bincount(groups, (sample.mass * sample[claim.column].recorded)[among])
+    mass, answers = (
+        np.bincount(groups, own[among]).astype(np.float64)
+        for own in (sample.mass, sample.mass * sample[claim.column].recorded)
+    )
     information = answers.sum() * _variance(answers / np.maximum(mass, 1e-300), answers)
     return float(information**-0.5) if information > 0 else None

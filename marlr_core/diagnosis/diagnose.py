@@ -95,7 +95,7 @@ class Diagnosis:
     @cached_property
     def n_incomplete(self) -> int:
         """The cases that lack a value."""
-        return round(self.patterns.cases @ self.patterns.missing.any(axis=1))
+        return int(self.patterns.cases @ self.patterns.missing.any(axis=1))
 
     @cached_property
     def together(self) -> tuple[Together, ...]:

@@ -106,8 +106,8 @@ def missing_together(patterns: Patterns) -> tuple[Together, ...]:
     groups = [
         Together(
             tuple(patterns.columns[i] for i in members),
-            round(patterns.cases @ patterns.missing[:, members].all(axis=1)),
-            round(patterns.cases @ patterns.missing[:, members].any(axis=1)),
+            int(patterns.cases @ patterns.missing[:, members].all(axis=1)),
+            int(patterns.cases @ patterns.missing[:, members].any(axis=1)),
         )
         for label in np.unique(labels)
         if len(members := np.flatnonzero(labels == label)) > 1

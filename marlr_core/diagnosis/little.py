@@ -160,7 +160,7 @@ def _fit_normal(
     work = values.size * width + 10 * (sizes**3).sum()
     mean, covariance = np.zeros(width), np.eye(width)
     for _ in range(int(np.clip(_MOST_WORK / work, _FEWEST_STEPS, _MOST_STEPS))):
-        precision = np.linalg.inv(covariance + 1e-9 * np.eye(width))
+        precision = np.asarray(np.linalg.inv(covariance + 1e-9 * np.eye(width)), np.float64)
         deviations = np.where(gaps, 0, values - mean)
         pulls, unseen = deviations @ precision, np.zeros(width**2)
         for weights, cells, at, holes, own in batches:

@@ -50,7 +50,7 @@ class Sample:
         return tuple(name for name in self.table.names if self[name].is_informative)
 
     def cases(self, rows: Bools) -> int:
-        return round(self.counts.sum(where=rows))
+        return round(float(self.counts @ rows))
 
     def asked(self, name: str) -> Bools:
         """The rows known to have been asked.

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy.special import gammainc, xlog1py
 
-from marlr_core.arrays import Floats
+from marlr_core.arrays import Bools, Floats
 
 # A Poisson curve of this mean is the normal one, as far out as p-values matter.
 _NORMAL = 1e6
@@ -40,7 +40,7 @@ class Score:
         )
 
     @property
-    def is_testable(self) -> Floats:
+    def is_testable(self) -> Bools:
         return np.asarray(self.variance > 1e-9)
 
     @property
@@ -68,4 +68,5 @@ class Score:
 
 def centred_ranks(mass: Floats) -> Floats:
     """The middle of each group, from −½ to ½. Groups run along the first axis."""
-    return (np.cumsum(mass, axis=0) - mass / 2) / np.maximum(mass.sum(axis=0), 1e-300) - 0.5
+    below = np.cumsum(mass, axis=0) - mass / 2
+    return np.asarray(below / np.maximum(mass.sum(axis=0), 1e-300) - 0.5)

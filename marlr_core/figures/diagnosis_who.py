@@ -1,0 +1,162 @@
+"""Pictures of who is missing: two groups' differences and distributions, and drop-out."""
+
+from itertools import cycle
+
+import numpy as np
+import plotly.graph_objects as go
+
+from marlr_core.diagnosis.comparison import Comparison, Difference
+from marlr_core.diagnosis.dropout import Dropout, LastValue
+from marlr_core.figures import theme
+from marlr_core.figures.diagnosis_axes import (
+    FONT,
+    across,
+    down,
+    empty,
+    labels,
+    lines_for,
+    titled,
+)
+from marlr_core.phrases import percent
+from marlr_core.table.variable import Kind
+
+_MOST_DIFFERENCES, _MOST_LEVELS = 12, 12
+# A standardised difference under 0.1 is commonly called negligible. The axis ends at 3.
+_NEGLIGIBLE, _LARGEST = 0.1, 3.0
+_LEGEND = {"font": FONT, "xref": "container"}
+_SIDES = (theme.RECORDED, theme.MISSING)
+
+
+def differences_figure(comparison: Comparison, alpha: float = 0.05) -> go.Figure:
+    """The largest standardised differences. Those beyond chance come first, and are filled."""
+    known = [own for own in comparison.differences if not np.isnan(own.smd)]
+    if not known:
+        return empty("There is nothing to compare these cases on")
+    known.sort(key=lambda own: (not own.pvalue <= alpha, -abs(own.smd)))
+    shown = known[:_MOST_DIFFERENCES]
+    names = [_named(own) for own in shown]
+    sizes = np.clip([own.smd for own in shown], -_LARGEST, _LARGEST)
+    is_tested = any(not np.isnan(own.pvalue) for own in shown)
+    is_clear = np.array([own.pvalue <= alpha or not is_tested for own in shown])
+    hover = np.array(
+        [f"{name}<br>{own.smd:.2f}" for name, own in zip(labels(names, 3, 40), shown, strict=True)]
+    )
+    kinds = [
+        ("Beyond chance", is_clear, {"color": theme.MISSING}),
+        ("Could be chance", ~is_clear, {"color": theme.GREY, "symbol": "circle-open"}),
+    ]
+    figure = go.Figure()
+    for name, rows, marker in kinds:
+        figure.add_scatter(
+            x=sizes[rows],
+            y=np.flatnonzero(rows),
+            name=name,
+            mode="markers",
+            marker=marker | {"size": 11, "line": {"width": 2, "color": marker["color"]}},
+            hovertext=hover[rows],
+            hoverinfo="text",
+        )
+    band = {"fillcolor": theme.translucent(theme.GREY, 0.18), "line_width": 0, "layer": "below"}
+    figure.add_vrect(-_NEGLIGIBLE, _NEGLIGIBLE, **band)
+    reach = max(0.5, 1.15 * np.abs(sizes).max())
+    title = "← lower or higher →<br>where missing, in SDs"
+    if len(known) > len(shown):
+        title += f"<br>({len(shown)} of {len(known):,} columns)"
+    lines = lines_for(names)
+    figure.update_layout(
+        xaxis=titled(title) | {"range": [-reach, reach], "tickfont": FONT, "fixedrange": True},
+        yaxis=down(labels(names, lines)) | {"showgrid": True},
+        legend=_LEGEND,
+        showlegend=is_tested,
+    )
+    return theme.styled(figure, 130 + (12 + 12 * lines) * len(shown))
+
+
+def distribution_figure(comparison: Comparison, column: str) -> go.Figure:
+    """One column's distribution in both groups, each adding up to 100%."""
+    own = next((own for own in comparison.differences if own.column == column), None)
+    if own is None:
+        return empty("These cases can't be compared on that column")
+    levels, shares = list(own.levels), own.shares
+    if own.kind is Kind.CATEGORICAL and len(levels) > _MOST_LEVELS:
+        order = np.argsort(-np.nanmax(shares, axis=0), kind="stable")
+        kept, rest = order[: _MOST_LEVELS - 1], order[_MOST_LEVELS - 1 :]
+        levels = [*(levels[k] for k in kept), "(all others)"]
+        shares = np.column_stack([shares[:, kept], shares[:, rest].sum(axis=1)])
+    sides = ("Recorded", "Missing") if len(comparison.columns) == 1 else ("Complete", "Incomplete")
+    bars = [
+        go.Bar(
+            x=row,
+            orientation="h",
+            name=f"{side} ({cases:,})",
+            marker_color=colour,
+            hovertext=["" if np.isnan(share) else percent(share) for share in row],
+            hoverinfo="text+name",
+        )
+        for side, cases, colour, row in zip(sides, own.cases, _SIDES, shares, strict=True)
+    ]
+    axis = {"tickformat": ".0%", "tickfont": FONT, "fixedrange": True}
+    layout = {
+        "xaxis": axis | titled(f"Share of each group, by<br>{labels([column], 2, 26)[0]}"),
+        "yaxis": down(labels(levels, lines_for(levels))),
+        "legend": _LEGEND,
+        "bargap": 0.25,
+    }
+    return theme.styled(go.Figure(bars, layout), 130 + min(34 * len(levels), 420))
+
+
+def dropout_figure(dropout: Dropout) -> go.Figure:
+    """The share of each group that is still in the study at each visit."""
+    times, shares = labels(dropout.times, width=12), dropout.remaining / dropout.subjects[:, None]
+    looks = zip(cycle(theme.SERIES), cycle(("circle", "square", "diamond", "triangle-up", "x")))
+    groups = zip(labels(dropout.groups), dropout.subjects, dropout.remaining, looks, strict=False)
+    curves = [
+        go.Scatter(
+            x=times,
+            y=remaining / size,
+            name=f"{group} ({size:,.0f})",
+            mode="lines+markers",
+            marker={"color": colour, "symbol": symbol, "size": 9},
+            hovertext=[f"{n:,.0f} of {size:,.0f} ({percent(n / size)})" for n in remaining],
+            hoverinfo="text+name",
+        )
+        for group, size, remaining, (colour, symbol) in groups
+    ]
+    axis = {"tickformat": ".0%", "tickfont": FONT, "fixedrange": True}
+    layout = {
+        "xaxis": across(times) | titled(labels([dropout.time])[0]),
+        "yaxis": axis | titled("Still in the study") | {"range": [min(0.5, shares.min()) - 0.05, 1.03]},
+        "legend": _LEGEND,
+    }
+    return theme.styled(go.Figure(curves, layout), 320)
+
+
+def last_value_figure(dropout: Dropout, value: LastValue) -> go.Figure:
+    """A measure's mean at each visit, in those who came again and in those who then left."""
+    times = labels(dropout.times, width=12)[:-1]
+    sides = zip(("Came again", "Then left"), _SIDES, ("circle", "x"), value.means, strict=True)
+    points = [
+        go.Scatter(
+            x=times,
+            y=means,
+            name=name,
+            mode="lines+markers",
+            marker={"color": colour, "symbol": symbol, "size": 10},
+            hovertemplate="%{y:,.4~r}",
+        )
+        for name, colour, symbol, means in sides
+    ]
+    axis = {"tickfont": FONT, "exponentformat": "none", "fixedrange": True}
+    layout = {
+        "xaxis": across(times) | titled(labels([dropout.time])[0]),
+        "yaxis": axis | titled(f"Mean {labels([value.measure], width=26)[0]}"),
+        "legend": _LEGEND,
+    }
+    return theme.styled(go.Figure(points, layout), 320)
+
+
+def _named(own: Difference) -> str:
+    """With what "higher" means, where the column is no number."""
+    if own.kind is not Kind.CATEGORICAL:
+        return own.column
+    return f"{own.column}: {own.levels[1]}" if len(own.levels) == 2 else f"{own.column} (any way)"

@@ -10,7 +10,7 @@ from marlr_core.diagnosis.rates import in_few_levels
 from marlr_core.diagnosis.sample import Sample
 from marlr_core.table.variable import Kind, Variable
 
-_BINS = 8
+_BINS = 6
 
 
 @dataclass(frozen=True, eq=False)

@@ -89,6 +89,12 @@ class Diagnosis:
         return tuple(name for name in self.table.left_out if sample.cases(sample[name].missing))
 
     @cached_property
+    def never_recorded(self) -> tuple[str, ...]:
+        """The columns without any value. Only `columns` counts their gaps."""
+        studied = set(self._sample.studied)
+        return tuple(name for name in self.table.names if name not in studied)
+
+    @cached_property
     def patterns(self) -> Patterns:
         return find_patterns(self._sample)
 

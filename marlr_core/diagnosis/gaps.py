@@ -47,7 +47,7 @@ class Together(NamedTuple):
 def find_patterns(sample: Sample) -> Patterns:
     amounts = {
         name: (sample.cases(sample[name].missing), sample.cases(sample[name].not_asked))
-        for name in sample.table.names
+        for name in sample.studied
     }
     names = sorted((n for n in amounts if any(amounts[n])), key=amounts.__getitem__, reverse=True)
     missing, not_asked = [sample[n].missing for n in names], [sample[n].not_asked for n in names]

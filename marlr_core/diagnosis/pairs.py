@@ -1,7 +1,7 @@
 """Does one column's chance of a gap vary with another's recorded value? Every pair is tested."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array
@@ -16,6 +16,9 @@ from marlr_core.table.variable import Kind, Positions
 
 # How a pair's α is shared among a trend, uneven rates, and one group that stands out.
 _SHARES = {"ordered": (0.7, 0.15, 0.15), "unordered": (0, 0.7, 0.3), "two": (1, 0, 0)}
+
+# Of a pair's totals by cluster and group. Past it, 300 levels in a large survey would fill memory.
+_MOST_TOTALS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +117,8 @@ def _design_tests(groups: Positions, gaps: Bools, design: Design) -> Floats:
     weights, gaps = design.weights[rows], gaps[rows]
     groups = np.unique(groups[rows], return_inverse=True)[1]
     mass = np.bincount(groups, weights).astype(np.float64)
+    if len(mass) * len(design.cluster_strata) > _MOST_TOTALS:
+        design = _merged(design, _MOST_TOTALS // len(mass))
     size, clusters = len(mass), len(design.cluster_strata)
     residuals = weights * (gaps - weights @ gaps / mass.sum())
     totals = np.bincount(design.clusters[rows] * size + groups, residuals, clusters * size)
@@ -130,3 +135,14 @@ def _design_tests(groups: Positions, gaps: Bools, design: Design) -> Floats:
             size * 2 * stdtr(freedom, -largest),
         ]
     )
+
+
+def _merged(design: Design, about: int) -> Design:
+    """Clusters joined by lot within their strata, which leaves the variance unbiased."""
+    strata = design.cluster_strata
+    each = max(about // (int(strata.max()) + 1), 2)
+    # A fixed shuffle: dealing a sorted file out in turn would make the new clusters too alike.
+    order = np.lexsort((np.random.default_rng(0).random(len(strata)), strata))
+    merged = np.empty(len(strata), np.int64)
+    merged[order] = strata[order] * each + np.arange(len(strata)) % each
+    return replace(design, clusters=np.unique(merged, return_inverse=True)[1][design.clusters])

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from marlr_core.arrays import Floats
 from marlr_core.diagnosis.sample import Sample
 from marlr_core.table.bins import binned
 from marlr_core.table.kinds import FEW_LEVELS
-from marlr_core.table.variable import Variable
+from marlr_core.table.variable import Kind, Variable
 
 _MOST_LEVELS = 30
 
@@ -63,10 +64,17 @@ def missing_rates(sample: Sample, by: str, columns: Sequence[str], bins: int) ->
 
 def in_few_levels(variable: Variable, bins: int, counts: Floats) -> Variable:
     """For a picture or a table: many numbers in `bins` ranges, and rare words as one."""
-    if variable.numbers is not None and len(variable.levels) > FEW_LEVELS:
-        is_code = variable.is_discrete and not variable.is_quantity
-        if not is_code:
-            return binned(variable, bins, counts)
+    if variable.is_quantity and len(variable.levels) > FEW_LEVELS:
+        return binned(_with_short_labels(variable), bins, counts)
     if len(variable.levels) > _MOST_LEVELS:
         return binned(replace(variable, numbers=None), _MOST_LEVELS, counts)
     return variable
+
+
+def _with_short_labels(variable: Variable) -> Variable:
+    """A computed number has sixteen digits, and the end of a range needs about three."""
+    if variable.numbers is None or variable.kind is Kind.DATES or variable.sets:
+        return variable
+    spread = np.subtract(*np.quantile(variable.numbers, [0.75, 0.25]))
+    decimals = max(0, 2 - int(np.floor(np.log10(spread))))
+    return replace(variable, levels=pd.Index(variable.numbers.round(decimals)))

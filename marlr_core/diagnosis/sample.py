@@ -42,8 +42,17 @@ class Sample:
         return self.variables[name]
 
     @cached_property
+    def studied(self) -> tuple[str, ...]:
+        """A column with no value at all would make every case incomplete, and tell nothing."""
+        return tuple(
+            name
+            for name in self.table.names
+            if (self[name].cells >= 0).any() or self[name].not_asked.any()
+        )
+
+    @cached_property
     def incomplete(self) -> tuple[str, ...]:
-        return tuple(name for name in self.table.names if self.cases(self[name].missing))
+        return tuple(name for name in self.studied if self.cases(self[name].missing))
 
     @cached_property
     def informative(self) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """Axes of the user's own names, narrow enough for a phone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from textwrap import wrap
 from typing import Any
 
@@ -11,6 +11,7 @@ from marlr_core.phrases import shortened
 
 # So many characters in this size take two fifths of a screen 390 pixels wide.
 LINE, FONT = 21, {"size": 13}
+BARE = {"showgrid": False, "fixedrange": True, "ticks": ""}
 
 
 def labels(names: Sequence[str], lines: int = 1, width: int = LINE) -> list[str]:
@@ -29,8 +30,7 @@ def down(texts: Sequence[str]) -> dict[str, Any]:
         "tickfont": FONT,
         "ticklabelstandoff": 6,
         "range": [len(texts) - 0.5, -0.5],
-        "showgrid": False,
-        "fixedrange": True,
+        **BARE,
     }
 
 
@@ -40,13 +40,22 @@ def across(texts: Sequence[str]) -> dict[str, Any]:
         "type": "category",
         "categoryarray": list(texts),
         "tickfont": FONT,
-        "showgrid": False,
-        "fixedrange": True,
+        **BARE,
     }
 
 
 def titled(text: str) -> dict[str, Any]:
     return {"title": {"text": text, "font": FONT, "standoff": 8}}
+
+
+def key(entries: Iterable[tuple[str, str, str]]) -> dict[str, Any]:
+    """A legend of (sign, colour, text), as an annotation: Plotly's own wraps over a narrow plot."""
+    text = "\u2003".join(
+        f'<span style="color:{colour};font-size:19px">{sign}</span> {name}'
+        for sign, colour, name in entries
+    )
+    place = {"xref": "paper", "x": 1, "xanchor": "right", "yref": "paper", "y": 1, "yshift": 4}
+    return place | {"yanchor": "bottom", "text": text, "font": FONT, "showarrow": False}
 
 
 def lines_for(names: Sequence[str]) -> int:

@@ -1,5 +1,7 @@
 """Pictures of what is missing: the gaps, their combinations, and their rates by group."""
 
+from typing import Any
+
 import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import NDArray
@@ -8,7 +10,17 @@ from marlr_core.arrays import Bools, Floats
 from marlr_core.diagnosis.gaps import Patterns, commonest
 from marlr_core.diagnosis.rates import Rates
 from marlr_core.figures import theme
-from marlr_core.figures.diagnosis_axes import FONT, across, down, empty, labels, lines_for, titled
+from marlr_core.figures.diagnosis_axes import (
+    BARE,
+    FONT,
+    across,
+    down,
+    empty,
+    key,
+    labels,
+    lines_for,
+    titled,
+)
 from marlr_core.phrases import counted, percent, shortened
 
 _STATES = {
@@ -32,17 +44,18 @@ def gaps_figure(patterns: Patterns) -> go.Figure:
         np.array([patterns.cases @ own for own in marks.T])
         for marks in (patterns.missing, patterns.not_asked)
     )
+    asked = total - skipped
+    shares = [percent(share) for share in missing / np.maximum(asked, 1)]
     hover = [
-        f"{name}<br>{lacking:,.0f} missing ({percent(lacking / total)})"
-        + (f", {unasked:,.0f} not asked" if unasked else "")
-        for name, lacking, unasked in zip(labels(names, 3, 40), missing, skipped, strict=True)
+        f"{name}<br>{missing[i]:,.0f} missing, {shares[i]} of {asked[i]:,.0f} asked"
+        for i, name in enumerate(labels(names, 3, 40))
     ]
     states = _bands(patterns)
     bands = states.shape[1]
     colours = [[(k + end) / 3, c] for k, c in enumerate(_STATES.values()) for end in (0, 1)]
     look = {"zmin": 0, "zmax": 2, "colorscale": colours, "showscale": False, "hoverinfo": "skip"}
-    cases = {"showticklabels": False, "showgrid": False, "fixedrange": True}
-    cases |= titled(f"{counted(round(total), 'case')}, sorted by their gaps")
+    cases = BARE | {"showticklabels": False}
+    cases |= titled(f"{counted(round(total), 'case')}, sorted by gaps")
     # Clear bars carry the hover text, which would else be repeated in every cell.
     clear = {"base": -0.5, "opacity": 0, "hovertext": hover, "hoverinfo": "text", "width": 1}
     lengths = [bands] * len(names)
@@ -50,30 +63,29 @@ def gaps_figure(patterns: Patterns) -> go.Figure:
         lines = lines_for(names) if len(names) <= _STRIPS_HEIGHT // 34 else 1
         traces = [
             go.Heatmap(z=states, ygap=3, **look),
-            go.Bar(x=lengths, orientation="h", showlegend=False, **clear),
-            go.Scatter(x=[None], yaxis="y2", showlegend=False),
+            go.Bar(x=lengths, orientation="h", **clear),
+            go.Scatter(x=[None], yaxis="y2"),
         ]
-        shares = down([percent(share) for share in missing / total])
-        layout = {
+        layout: dict[str, Any] = {
             "xaxis": cases | {"range": [-0.5, bands - 0.5]},
             "yaxis": down(labels(names, lines)),
-            "yaxis2": shares | {"overlaying": "y", "side": "right"},
+            "yaxis2": down(shares) | {"overlaying": "y", "side": "right"},
         }
         height = 72 + min(_STRIPS_HEIGHT, 40 * len(names))
     else:
         ticks = labels(names, width=16)
         traces = [
             go.Heatmap(z=states.T, x=ticks, xgap=int(len(names) <= 60), **look),
-            go.Bar(x=ticks, y=lengths, showlegend=False, **clear),
+            go.Bar(x=ticks, y=lengths, **clear),
         ]
         layout = {
             "xaxis": across(ticks) | {"tickangle": -90, "tickfont": {"size": 11}},
             "yaxis": cases | {"range": [bands - 0.5, -0.5]},
         }
         height = 90 + _STRIPS_HEIGHT
-    keys = [_key(name, c) for name, c in _STATES.items() if name != "Not asked" or skipped.any()]
-    legend = {"font": FONT, "xref": "container", "itemclick": False, "itemdoubleclick": False}
-    return theme.styled(go.Figure([*traces, *keys], layout | {"legend": legend}), height)
+    keys = [("■", c, name) for name, c in _STATES.items() if name != "Not asked" or skipped.any()]
+    layout |= {"annotations": [key(keys)], "showlegend": False, "margin": {"t": 32}}
+    return theme.styled(go.Figure(traces, layout), height)
 
 
 def combinations_figure(patterns: Patterns) -> go.Figure:
@@ -82,7 +94,6 @@ def combinations_figure(patterns: Patterns) -> go.Figure:
     if not combinations:
         return empty("No case lacks a value that it should hold")
     total = patterns.cases.sum()
-    short = dict(zip(patterns.columns, shortened(patterns.columns, 24), strict=True))
     bars = go.Bar(
         x=[own.cases for own in combinations],
         orientation="h",
@@ -94,14 +105,14 @@ def combinations_figure(patterns: Patterns) -> go.Figure:
     )
     notes = [
         {"x": 0, "y": row, "xanchor": "left", "yanchor": "bottom", "showarrow": False, "font": FONT}
-        | {"text": theme.plain(_joined([short[name] for name in own.columns])), "borderpad": 0}
+        | {"text": theme.plain(_joined(own.columns, patterns.columns)), "borderpad": 0}
         for row, own in enumerate(combinations)
     ]
     title = "Cases that lack exactly these columns"
     if size > len(combinations):
         title += f"<br>(the commonest of {size:,} combinations)"
     layout = {
-        "xaxis": titled(title) | {"showticklabels": False, "showgrid": False, "fixedrange": True},
+        "xaxis": titled(title) | BARE | {"showticklabels": False},
         "yaxis": down([f"{own.cases:,}<br>{percent(own.cases / total)}" for own in combinations]),
         "annotations": notes,
         "margin": {"t": 8},
@@ -117,7 +128,8 @@ def rates_figure(rates: Rates) -> go.Figure:
     names, groups = labels(columns, 2, 40), labels(rates.groups, 2, 40)
     hover = [
         [
-            f"{name}<br>{group}: " + (f"{rate:.1%} of {n:,.0f} missing" if n else "nobody was asked")
+            f"{name}<br>{group}: "
+            + (f"{rate:.1%} of {n:,.0f} missing" if n else "nobody was asked")
             for group, n, rate in zip(groups, asked, row, strict=True)
         ]
         for name, asked, row in zip(names, rates.asked, shown, strict=False)
@@ -139,14 +151,16 @@ def rates_figure(rates: Rates) -> go.Figure:
         hovertext=hover,
         hoverinfo="text",
     )
-    title = f"Share missing, by {labels([rates.by], 2, 28)[0]}"
+    by = labels([rates.by, *rates.columns], 2)[0]
+    title = f"Share missing, by{' ' if len(by) < 12 else '<br>'}{by}"
     if len(rates.columns) > len(columns):
         title += f"<br>(the {len(columns)} most uneven of {len(rates.columns):,} columns)"
     layout = {
         "xaxis": across(ticks) | titled(title) | {"side": "top", "autotickangles": [0, -90]},
         "yaxis": down(labels(columns, 2, 16)),
     }
-    return theme.styled(go.Figure(heatmap, layout), 130 + 34 * len(columns))
+    head = 70 + 17 * title.count("<br>") + (50 if len(groups) <= 6 else 120)
+    return theme.styled(go.Figure(heatmap, layout), head + 34 * len(columns))
 
 
 def _bands(patterns: Patterns) -> NDArray[np.uint8]:
@@ -172,14 +186,12 @@ def _bands(patterns: Patterns) -> NDArray[np.uint8]:
     return states
 
 
-def _key(name: str, colour: str) -> go.Scatter:
-    marker = {"color": colour, "symbol": "square", "size": 13}
-    return go.Scatter(x=[None], y=[None], mode="markers", marker=marker, name=name)
-
-
-def _joined(names: list[str], room: int = 42) -> str:
-    for shown in range(len(names), 0, -1):
-        text = ", ".join(names[:shown]) + f" and {len(names) - shown} more" * (shown < len(names))
+def _joined(names: tuple[str, ...], everyone: tuple[str, ...], room: int = 44) -> str:
+    """As many of the names as fit a phone, each told apart from all the others."""
+    short = shortened(everyone, max(room // len(names) - 2, 14))
+    own = [short[everyone.index(name)] for name in names]
+    for shown in range(len(own), 0, -1):
+        text = ", ".join(own[:shown]) + f" and {len(own) - shown} more" * (shown < len(own))
         if len(text) <= room:
             break
     return text

@@ -13,6 +13,7 @@ from marlr_core.figures.diagnosis_axes import (
     across,
     down,
     empty,
+    key,
     labels,
     lines_for,
     titled,
@@ -23,7 +24,8 @@ from marlr_core.table.variable import Kind
 _MOST_DIFFERENCES, _MOST_LEVELS = 12, 12
 # A standardised difference under 0.1 is commonly called negligible. The axis ends at 3.
 _NEGLIGIBLE, _LARGEST = 0.1, 3.0
-_LEGEND = {"font": FONT, "xref": "container"}
+_CLEAR_OR_NOT = [("●", theme.MISSING, "Beyond chance"), ("○", theme.GREY, "Could be chance")]
+_SHARES = {"tickformat": ".0%", "tickfont": FONT, "fixedrange": True}
 _SIDES = (theme.RECORDED, theme.MISSING)
 
 
@@ -34,7 +36,9 @@ def differences_figure(comparison: Comparison, alpha: float = 0.05) -> go.Figure
         return empty("There is nothing to compare these cases on")
     known.sort(key=lambda own: (not own.pvalue <= alpha, -abs(own.smd)))
     shown = known[:_MOST_DIFFERENCES]
-    names = [_named(own) for own in shown]
+    names = [own.column for own in shown]
+    lines = lines_for(names)
+    ticks = [name + _meaning(own) for name, own in zip(labels(names, lines), shown, strict=True)]
     sizes = np.clip([own.smd for own in shown], -_LARGEST, _LARGEST)
     is_tested = any(not np.isnan(own.pvalue) for own in shown)
     is_clear = np.array([own.pvalue <= alpha or not is_tested for own in shown])
@@ -42,15 +46,14 @@ def differences_figure(comparison: Comparison, alpha: float = 0.05) -> go.Figure
         [f"{name}<br>{own.smd:.2f}" for name, own in zip(labels(names, 3, 40), shown, strict=True)]
     )
     kinds = [
-        ("Beyond chance", is_clear, {"color": theme.MISSING}),
-        ("Could be chance", ~is_clear, {"color": theme.GREY, "symbol": "circle-open"}),
+        (is_clear, {"color": theme.MISSING}),
+        (~is_clear, {"color": theme.GREY, "symbol": "circle-open"}),
     ]
     figure = go.Figure()
-    for name, rows, marker in kinds:
+    for rows, marker in kinds:
         figure.add_scatter(
             x=sizes[rows],
             y=np.flatnonzero(rows),
-            name=name,
             mode="markers",
             marker=marker | {"size": 11, "line": {"width": 2, "color": marker["color"]}},
             hovertext=hover[rows],
@@ -62,14 +65,13 @@ def differences_figure(comparison: Comparison, alpha: float = 0.05) -> go.Figure
     title = "← lower or higher →<br>where missing, in SDs"
     if len(known) > len(shown):
         title += f"<br>({len(shown)} of {len(known):,} columns)"
-    lines = lines_for(names)
     figure.update_layout(
         xaxis=titled(title) | {"range": [-reach, reach], "tickfont": FONT, "fixedrange": True},
-        yaxis=down(labels(names, lines)) | {"showgrid": True},
-        legend=_LEGEND,
-        showlegend=is_tested,
+        yaxis=down(ticks) | {"showgrid": True},
+        annotations=[key(_CLEAR_OR_NOT)] * is_tested,
+        showlegend=False,
     )
-    return theme.styled(figure, 130 + (12 + 12 * lines) * len(shown))
+    return theme.styled(figure, 130 + (18 + 16 * lines) * len(shown))
 
 
 def distribution_figure(comparison: Comparison, column: str) -> go.Figure:
@@ -95,11 +97,12 @@ def distribution_figure(comparison: Comparison, column: str) -> go.Figure:
         )
         for side, cases, colour, row in zip(sides, own.cases, _SIDES, shares, strict=True)
     ]
-    axis = {"tickformat": ".0%", "tickfont": FONT, "fixedrange": True}
+    by = labels([column, *comparison.columns, *(d.column for d in comparison.differences)], 2)[0]
     layout = {
-        "xaxis": axis | titled(f"Share of each group, by<br>{labels([column], 2, 26)[0]}"),
+        "xaxis": _SHARES | titled(f"Share of each group, by<br>{by}"),
         "yaxis": down(labels(levels, lines_for(levels))),
-        "legend": _LEGEND,
+        "annotations": [key(("■", bar.marker.color, bar.name) for bar in bars)],
+        "showlegend": False,
         "bargap": 0.25,
     }
     return theme.styled(go.Figure(bars, layout), 130 + min(34 * len(levels), 420))
@@ -122,11 +125,12 @@ def dropout_figure(dropout: Dropout) -> go.Figure:
         )
         for group, size, remaining, (colour, symbol) in groups
     ]
-    axis = {"tickformat": ".0%", "tickfont": FONT, "fixedrange": True}
     layout = {
         "xaxis": across(times) | titled(labels([dropout.time])[0]),
-        "yaxis": axis | titled("Still in the study") | {"range": [min(0.5, shares.min()) - 0.05, 1.03]},
-        "legend": _LEGEND,
+        "yaxis": _SHARES
+        | titled("Still in the study")
+        | {"range": [min(0.5, shares.min()) - 0.05, 1.03]},
+        "legend": {"font": FONT},
     }
     return theme.styled(go.Figure(curves, layout), 320)
 
@@ -150,13 +154,13 @@ def last_value_figure(dropout: Dropout, value: LastValue) -> go.Figure:
     layout = {
         "xaxis": across(times) | titled(labels([dropout.time])[0]),
         "yaxis": axis | titled(f"Mean {labels([value.measure], width=26)[0]}"),
-        "legend": _LEGEND,
+        "legend": {"font": FONT},
     }
     return theme.styled(go.Figure(points, layout), 320)
 
 
-def _named(own: Difference) -> str:
-    """With what "higher" means, where the column is no number."""
+def _meaning(own: Difference) -> str:
+    """What "higher" means, where the column is no number."""
     if own.kind is not Kind.CATEGORICAL:
-        return own.column
-    return f"{own.column}: {own.levels[1]}" if len(own.levels) == 2 else f"{own.column} (any way)"
+        return ""
+    return f"<br><i>{labels(own.levels)[1] if len(own.levels) == 2 else 'no direction'}</i>"

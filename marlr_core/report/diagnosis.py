@@ -9,7 +9,7 @@ from marlr_core.diagnosis.candidates import Candidate
 from marlr_core.diagnosis.diagnose import Diagnosis
 from marlr_core.diagnosis.dropout import LastValue
 from marlr_core.diagnosis.little import MAX_COLUMNS, Little, Trouble
-from marlr_core.phrases import counted, percent, quoted, rounded
+from marlr_core.phrases import counted, percent, quoted, rounded, shortened
 from marlr_core.report.claims import listed, pvalue_text
 
 # Cohen's medium and large differences, in standard deviations.
@@ -35,34 +35,42 @@ def gaps_sentence(found: Diagnosis) -> str:
     if not found.incomplete:
         places = []
         if skipped:
-            asked = listed(list(amounts.index[amounts["not_asked"] > 0]), 3)
+            asked = _named(found, list(amounts.index[amounts["not_asked"] > 0]))
             places.append(f"in questions that were not asked ({asked})")
         if found.incomplete_left_out:
-            places.append(f"in columns that are left out ({listed(found.incomplete_left_out, 3)})")
+            places.append(
+                f"in columns that are left out ({_named(found, found.incomplete_left_out)})"
+            )
+        if found.never_recorded:
+            empty = _named(found, found.never_recorded)
+            places.append(f"in columns that are left out because they hold no value ({empty})")
         if places:
             return f"All gaps are {' or '.join(places)}."
         return f"Nothing is missing in these {counted(table.n_cases, 'case')}."
-    worst = str(amounts["missing"].idxmax())
+    missing = amounts["missing"][list(found.incomplete)]
+    worst = str(missing.idxmax())
     lacking = (
         f"{found.n_incomplete:,} of {counted(table.n_cases, 'case')} "
         f"({percent(found.n_incomplete / table.n_cases)}) lack{'s' * (found.n_incomplete == 1)}"
     )
     if len(found.incomplete) == 1:
-        lacking += f" {quoted([worst])}"
+        lacking += f" {_named(found, [worst])}"
     else:
         lacking += (
             f" a value, in {len(found.incomplete):,} of {len(table.names):,} columns, "
-            f"most often {quoted([worst])} ({counted(int(amounts['missing'].max()), 'case')})"
+            f"most often {_named(found, [worst])} ({counted(int(missing.max()), 'case')})"
         )
     apart = f"; {counted(skipped, 'other cell')} {_were(skipped)} not asked" if skipped else ""
+    if found.never_recorded:
+        apart += f"; left out for holding no value: {_named(found, found.never_recorded)}"
     return f"{lacking}{apart}."
 
 
 def together_sentences(found: Diagnosis, most: int = 3) -> list[str]:
     return [
-        f"{listed(group.columns, 4)} are always missing together ({group.lack_all:,} cases)."
+        f"{_named(found, group.columns, 4)} are always missing together ({group.lack_all:,} cases)."
         if group.lack_all == group.lack_any
-        else f"{listed(group.columns, 4)} tend to go missing together: of the {group.lack_any:,} "
+        else f"{_named(found, group.columns, 4)} tend to go missing together: of the {group.lack_any:,} "
         f"cases that lack one, {group.lack_all:,} lack {'all' if group.columns[2:] else 'both'}."
         for group in found.together[:most]
     ]
@@ -75,12 +83,12 @@ def headline(found: Diagnosis) -> str:
     if not found.is_testable:
         return "Nothing recorded can show who is missing, so these data can't test MAR."
     if found.mcar_pvalue > found.alpha:
-        return "No sign that the gaps follow anything recorded. That does not prove MAR."
+        return "No recorded column is seen to predict the gaps. That does not prove MAR."
     if leaving := _followed(found):
         finding = f"drop-out follows the last recorded {listed([v.measure for v in leaving], 2)}"
     else:
         column = found.predictors["column"].iloc[0]
-        finding = f"the gaps in {quoted([column])} follow {listed(_predictors(found, column), 2)}"
+        finding = f"the gaps in {_named(found, [column])} follow {_named(found, _predictors(found, column), 2)}"
     if found.candidates:
         return f"Not completely at random: {finding}. One answer from you would let marlr test MAR."
     return f"Not completely at random: {finding}. No column here offers a test of MAR."
@@ -116,7 +124,9 @@ def next_step(found: Diagnosis) -> str:
             "would have to differ to change it."
         )
     if found.incomplete_left_out:
-        return f"To study its gaps, bring back {quoted(found.incomplete_left_out[:1])}."
+        return f"To study its gaps, bring back {_named(found, found.incomplete_left_out[:1])}."
+    if found.never_recorded:
+        return f"If {_named(found, found.never_recorded)} should hold values, check how the file was saved."
     if found.amounts["not_asked"].any():
         return "If everybody should have answered those questions, say that everybody was asked."
     return "If a code such as 99 or “unknown” stands for a gap, declare it as missing."
@@ -124,12 +134,12 @@ def next_step(found: Diagnosis) -> str:
 
 def predictor_sentence(found: Diagnosis, column: str) -> str:
     """Who lacks `column`: its strongest predictors, and the rates at the first one's extremes."""
-    name, predictors = quoted([column]), _predictors(found, column)
+    name, predictors = _named(found, [column]), _predictors(found, column)
     if column not in found.incomplete:
         return f"No case that was asked lacks {name}."
     if not predictors:
         return f"Cases that lack {name} differ from the rest no more than chance would make them."
-    opening = f"The gaps in {name} follow {listed(predictors, 3)}"
+    opening = f"The gaps in {name} follow {_named(found, predictors)}"
     rates = found.rates(predictors[0], [column])
     own, asked = rates.rates[0, : rates.recorded], rates.asked[0, : rates.recorded]
     # A tiny group's rate is extreme by chance, so the groups are judged with their sizes.
@@ -141,45 +151,47 @@ def predictor_sentence(found: Diagnosis, column: str) -> str:
     if found.table.rows[predictors[0]].numbers is None:
         levels = [quoted([level]) for level in levels]
     return (
-        f"{opening}: it is missing for {percent(own[high])} where {quoted(predictors[:1])} is "
+        f"{opening}: it is missing for {percent(own[high])} where {_named(found, predictors[:1])} is "
         f"{levels[0]}, and for {percent(own[low])} where that is {levels[1]}."
     )
 
 
 def predictor_sentences(found: Diagnosis, most: int = 3) -> list[str]:
-    """For the columns with the strongest predictors. Those always missing together count once."""
-    twins = {
-        name: group.columns
-        for group in found.together
-        for name in group.columns
-        if group.lack_all == group.lack_any
-    }
-    first: dict[tuple[str, ...], str] = {}
-    for column in found.predictors["column"]:
-        first.setdefault(twins.get(column, (column,)), column)
+    """For the columns with the strongest predictors. Those with the same gaps count once."""
+    gaps = dict(zip(found.patterns.columns, found.patterns.missing.T, strict=True))
+    first: dict[bytes, str] = {}
+    for column in found.predictors["column"].unique():
+        first.setdefault(gaps[column].tobytes(), column)
     return [predictor_sentence(found, column) for column in list(first.values())[:most]]
 
 
 def auc_sentence(found: Diagnosis, column: str) -> str:
-    auc = float(found.columns["auc"][column])
+    auc, name = float(found.columns["auc"][column]), _named(found, [column])
     if math.isnan(auc):
-        return f"There is too little to judge how well the gaps in {quoted([column])} can be told."
+        return f"There is too little to judge how predictable the gaps in {name} are."
     words = next(words for least, words in _AUC_WORDS if auc >= least)
     # With few gaps, chance alone can give a high AUC.
     if not _predictors(found, column) and auc >= _AUC_WORDS[-2][0]:
         words += ", if not by luck"
     return (
-        f"The other columns predict who lacks {quoted([column])} {words} "
+        f"The other columns predict who lacks {name} {words} "
         f"(AUC {auc:.2f}, where 0.5 is a coin toss and 1 is perfect)."
     )
 
 
-def little_sentence(little: Little) -> str:
+def little_sentence(found: Diagnosis) -> str:
+    little = found.little
     causes = ", and ".join(_TROUBLES[trouble] for trouble in little.troubles)
     if math.isnan(little.statistic):
         return f"Little's test can't be run: {causes}."
     result = f"Little's test gives {_little_figures(little)}"
-    return f"{result}, but can't be trusted here: {causes}." if causes else f"{result}."
+    if causes:
+        return f"{result}, but can't be trusted here: {causes}."
+    if little.pvalue <= found.alpha < found.mcar_pvalue:
+        return f"{result}. It adds up all columns' differences, though no single one stands out."
+    if found.mcar_pvalue <= found.alpha < little.pvalue:
+        return f"{result}. It compares only means, all at once, and so can miss what was found."
+    return f"{result}."
 
 
 def dropout_sentences(found: Diagnosis) -> list[str]:
@@ -211,11 +223,11 @@ def dropout_sentences(found: Diagnosis) -> list[str]:
     return sentences
 
 
-def question(offer: Candidate) -> str:
+def question(found: Diagnosis, offer: Candidate) -> str:
     """To answer yes is to vouch for the claim."""
     claim = offer.claim
-    column, mover = quoted([claim.column]), listed(claim.unrelated_to)
-    opening = f"Among cases alike in {listed(claim.given)}, does" if claim.given else "Does"
+    column, mover = _named(found, [claim.column]), _named(found, claim.unrelated_to)
+    opening = f"Among cases alike in {_named(found, claim.given)}, does" if claim.given else "Does"
     return (
         f"{opening} {mover} change only whether {column} is recorded, "
         f"and have nothing to do with {column} itself?"
@@ -224,9 +236,7 @@ def question(offer: Candidate) -> str:
 
 def sharpness(offer: Candidate) -> str:
     grade = "sharp" if offer.margin < _SHARP else "fair" if offer.margin < _FAIR else "blunt"
-    spread = f"{offer.margin:.1f} standard deviations"
-    if offer.margin < 0.1:
-        spread = f"{rounded(offer.margin, 1)} standard deviations"
+    spread = f"{rounded(offer.margin)} standard deviations"
     if offer.margin_in_units is not None:
         spread = f"{rounded(offer.margin_in_units)} ({spread})"
     return (
@@ -255,10 +265,10 @@ def methods_sentences(found: Diagnosis) -> list[str]:
     """For a paper: what was done and found, in the past tense."""
     table, amounts = found.table, found.amounts
     if not found.incomplete:
-        return [f"No value was missing in the {counted(len(table.names), 'analysed variable')}."]
-    worst = amounts[amounts["missing"] > 0].nlargest(5, "missing")
+        return ["In the analysed variables, no value was missing for any case that was asked."]
+    worst = amounts.loc[list(found.incomplete)].nlargest(5, "missing")
     each = ", ".join(
-        f"{quoted([name])} ({missing:,}; {percent(missing / (table.n_cases - skipped))})"
+        f"{_named(found, [name])} ({missing:,}; {percent(missing / (table.n_cases - skipped))})"
         for name, missing, skipped in worst.itertuples()
     )
     sentences = [
@@ -279,17 +289,17 @@ def methods_sentences(found: Diagnosis) -> list[str]:
             _methods_finding(found),
         ]
     if not math.isnan(found.little.statistic) and not found.little.troubles:
-        sentences.append(f"Little's test of MCAR gave {_little_figures(found.little)}.")
+        sentences.append(f"Little's test gave {_little_figures(found.little)}.")
     return sentences
 
 
 def _methods_finding(found: Diagnosis) -> str:
-    pvalue, mcar = pvalue_text(found.mcar_pvalue), "missing completely at random (MCAR)"
+    pvalue, mcar = pvalue_text(found.mcar_pvalue), "missing completely at random"
     if found.mcar_pvalue > found.alpha:
         return f"These gave no evidence against values being {mcar} ({pvalue})."
     findings = [
-        f"missingness in {quoted([column])} was associated with "
-        f"{listed(_predictors(found, column), 3)}"
+        f"missingness in {_named(found, [column])} was associated with "
+        f"{_named(found, _predictors(found, column))}"
         for column in found.predictors["column"].unique()[:3]
     ]
     if leaving := [value.measure for value in _followed(found)]:
@@ -309,6 +319,13 @@ def _predictors(found: Diagnosis, column: str) -> Sequence[str]:
 def _followed(found: Diagnosis) -> list[LastValue]:
     values = found.dropout.last_values if found.dropout else ()
     return [value for value in values if value.pvalue <= found.alpha]
+
+
+def _named(found: Diagnosis, names: Sequence[str], most: int = 3) -> str:
+    """A long name is cut so that it differs from all others in the table."""
+    everyone = [*found.table.names, *found.table.left_out]
+    short = dict(zip(everyone, shortened(everyone, 60), strict=True))
+    return listed([short.get(name, name) for name in names], most)
 
 
 def _were(number: int) -> str:

@@ -21,7 +21,7 @@ _NONE = "–"
 
 def amounts_table(found: Diagnosis) -> pd.DataFrame:
     """A row for each column with a gap, most missing first. Shares are of those asked."""
-    columns = found.columns.loc[list(found.patterns.columns)]
+    columns = found.columns.loc[[*found.patterns.columns, *found.never_recorded]]
     rows = [
         (name, _of(missing, found.table.n_cases - skipped), f"{skipped:,}", _fixed(auc))
         for name, missing, skipped, auc in columns.itertuples()
@@ -96,7 +96,9 @@ def as_dict(found: Diagnosis) -> dict[str, Any]:
         "predictors": found.predictors.to_dict("records"),
         "little": asdict(found.little),
         "dropout": found.dropout and asdict(found.dropout),
-        "candidates": [asdict(own) | {"question": words.question(own)} for own in found.offers],
+        "candidates": [
+            asdict(own) | {"question": words.question(found, own)} for own in found.offers
+        ],
     }
     return {key: _plain(value) for key, value in record.items()}
 

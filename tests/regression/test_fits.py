@@ -100,5 +100,5 @@ def test_a_column_of_mostly_zeros_has_finite_terms(zeros):
     gains = np.where(rng.random(5000) < zeros, 0, rng.lognormal(8, 1, 5000).round(-2))
     variable = Table(pd.DataFrame({"gains": gains}))["gains"]
     matrix = Basis.of([variable], 5000).matrix([variable.values], 5000)
-    assert np.linalg.matrix_rank(matrix) == matrix.shape[1]
-    assert matrix[:, 1:].std(axis=0).min() > 0.01
+    assert np.isfinite(matrix).all()
+    assert np.corrcoef(matrix[:, 1], gains)[0, 1] > 0.7

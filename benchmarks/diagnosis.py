@@ -44,7 +44,7 @@ def many_levels(n: int, rng: Random) -> pd.DataFrame:
     for size in (20, 30, 40, 60, 100, 150):
         shares = 1 / np.arange(1, size + 1)
         columns[f"x{size}"] = rng.choice(size, n, p=shares / shares.sum())
-    return pd.DataFrame(columns).astype(str).radd("level ")
+    return pd.DataFrame(columns).map("level {}".format)
 
 
 def at_random(frame: pd.DataFrame, rate: float | np.ndarray, rng: Random) -> pd.DataFrame:
@@ -144,11 +144,12 @@ def level(tables: int, seed: int) -> None:
 def power(tables: int, seed: int) -> None:
     rng = np.random.default_rng(seed)
     print("| Gaps follow one of 15 columns, 1,000 rows | Named | Little's test |\n|---|---|---|")
-    for name, shape in {"slope": lambda x: 0.3 * x, "U": lambda x: 0.25 * (x**2 - 1)}.items():
+    for name, (slope, bend) in {"along a slope": (0.3, 0.0), "along a U": (0.0, 0.25)}.items():
         hits = []
         for _ in range(tables):
             frame = mixed(1000, 15, rng)
-            frame["x5"] = hidden(frame["x5"], -1.4 + shape(frame["x0"].to_numpy()), rng)
+            x = frame["x0"].to_numpy()
+            frame["x5"] = hidden(frame["x5"], -1.4 + slope * x + bend * (x**2 - 1), rng)
             found = marlr.diagnose(frame)
             hits.append(("x0" in set(found.predictors["predictor"]), found.little.pvalue <= 0.05))
         print("| {} | {:.0%} | {:.0%} |".format(name, *np.mean(hits, axis=0)))
@@ -163,7 +164,7 @@ def power(tables: int, seed: int) -> None:
                 if offer.claim.unrelated_to == ("x",):
                     low, high = marlr.mar_test(table, offer.claim).shift_interval
                     margins.append((offer.margin_in_units, (high - low) / 2))
-        promised, got = np.median(margins, axis=0)
+        promised, got = np.median(np.array(margins), axis=0)
         print(f"| {name} | {len(margins) / tried:.0%} | {promised:.2f} | {got:.2f} |", flush=True)
 
 

@@ -41,8 +41,8 @@ def shortened(texts: Sequence[str], length: int = 40) -> list[str]:
             short[text] = kept if len(kept) <= length else f"{kept[: length - 1]}…"
     for alike in _collisions(short):
         for text in (text for text in alike if len(text) > length):
-            number = f" #{list(short).index(text) + 1}"
-            short[text] = _cut(short[text], length - len(number)) + number
+            number = f"…#{list(short).index(text) + 1}"
+            short[text] = short[text][: length - len(number)] + number
     return [short[text] for text in texts]
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc, ndtri
 
-from marlr_core.arrays import Floats
+from marlr_core.arrays import Bools, Floats
 from marlr_core.diagnosis.sample import Sample
 from marlr_core.diagnosis.visits import measured_alike
 from marlr_core.networks.claims import Claim
@@ -122,27 +122,32 @@ def _standard_error(sample: Sample, claim: Claim, rng: np.random.Generator) -> f
     mover = claim.unrelated_to[0]
     among = sample.asked(claim.column) & sample[mover].recorded & (sample.weights > 0)
     chance = min(1.0, _MOST_CASES / sample.cases(among))
+    if chance < 1 and not claim.given:
+        return _by_group(sample, claim, among)
     rows = sample.thinned(np.where(among, chance, 0.0), rng)
     variables = [sample.at(name, rows) for name in (mover, *claim.given)]
-    varies = [np.count_nonzero(variable.cases()) > 1 for variable in variables]
-    if varies[0]:
-        variables = [v for v, own in zip(variables, varies, strict=True) if own]
-        basis = Basis.of(variables, len(rows), marks_gaps=True)
-        matrix = basis.matrix([variable.values for variable in variables], len(rows))
-        recorded, weights = sample[claim.column].recorded[rows], sample.weights[rows]
-        given = basis.among(range(1, len(variables)))
-        instrument = Instrument.of(matrix, basis.groups, given, recorded, weights)
-        terms = instrument.strength_terms
-        if terms.sum() > _LEAST_Z * np.sqrt(terms @ terms):
-            variance = (weights * instrument.weights) @ instrument.direction**2
-            return float(np.sqrt(variance * chance) / terms.sum())
-    if chance == 1 or claim.given:
+    variables = [variable for variable in variables if np.count_nonzero(variable.cases()) > 1]
+    if not variables or variables[0].name != mover:
         return None
-    # A push too slight to show in the thinned cases still has teeth in all of them.
-    groups = sample.groups(mover)[among]
-    mass, answers = (
-        np.bincount(groups, own[among]).astype(np.float64)
-        for own in (sample.mass, sample.mass * sample[claim.column].recorded)
+    basis = Basis.of(variables, len(rows), marks_gaps=True)
+    matrix = basis.matrix([variable.values for variable in variables], len(rows))
+    recorded, weights = sample[claim.column].recorded[rows], sample.weights[rows]
+    given = basis.among(range(1, len(variables)))
+    instrument = Instrument.of(matrix, basis.groups, given, recorded, weights)
+    terms = instrument.strength_terms
+    if not terms.sum() > _LEAST_Z * np.sqrt(terms @ terms):
+        return None
+    variance = (weights * instrument.weights) @ instrument.direction**2
+    return float(np.sqrt(variance * chance) / terms.sum())
+
+
+def _by_group(sample: Sample, claim: Claim, among: Bools) -> float | None:
+    """From all the cases of a large table, where a push too slight for a thinned one has teeth."""
+    groups, recorded = sample.groups(claim.unrelated_to[0])[among], sample[claim.column].recorded
+    mass, answers, squares = (
+        np.bincount(groups, (sample.mass * own)[among])
+        for own in (1, recorded, recorded * sample.weights)
     )
-    information = answers.sum() * _variance(answers / np.maximum(mass, 1e-300), answers)
-    return float(information**-0.5) if information > 0 else None
+    chances = answers / np.maximum(mass, 1e-300)
+    pushes = (chances - answers @ chances / max(answers.sum(), 1e-300)) ** 2
+    return float(np.sqrt(squares @ pushes) / (answers @ pushes)) if answers @ pushes > 0 else None

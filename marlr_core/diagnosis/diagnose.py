@@ -127,6 +127,14 @@ class Diagnosis:
         frame = pd.DataFrame(found, columns=["column", "predictor", "smd", "pvalue"])
         return frame.astype({"smd": float, "pvalue": float})
 
+    def predictors_of(self, column: str) -> list[str]:
+        return list(self.predictors["predictor"][self.predictors["column"] == column])
+
+    @property
+    def dropout_predictors(self) -> tuple[LastValue, ...]:
+        """The measures whose last recorded value drop-out follows beyond chance."""
+        return tuple(test for test in self._last_values if test.pvalue <= self.alpha)
+
     @cached_property
     def mcar_pvalue(self) -> float:
         """The least corrected p-value of any predictor or of drop-out. 1 if none can be tested."""
@@ -212,8 +220,7 @@ class Diagnosis:
         return run_pair_tests(self._sample, 0.5 if self._last_values else 1.0)
 
     def _movers(self, column: str) -> list[str]:
-        predictors = self.predictors["predictor"][self.predictors["column"] == column]
-        return worth_trying(self._sample, column, predictors.tolist())[:_TRIED_PER_COLUMN]
+        return worth_trying(self._sample, column, self.predictors_of(column))[:_TRIED_PER_COLUMN]
 
     def _best(self, pairs: Sequence[tuple[str, str]]) -> tuple[Candidate, ...]:
         for pair in pairs:

@@ -36,7 +36,8 @@ class Score:
             total,
             spread * squares * cases / (cases - 1),
             spread * (1 - 2 * rate) * cubes,
-            spread * (1 - 6 * spread) * (fourths - 3 * squares**2 / cases),
+            spread * (1 - 6 * spread) * (fourths - 3 * squares**2 / cases)
+            - 6 * (spread * squares) ** 2 / cases,
         )
 
     @property

@@ -7,7 +7,6 @@ import numpy as np
 
 from marlr_core.diagnosis.candidates import Candidate
 from marlr_core.diagnosis.diagnose import Diagnosis
-from marlr_core.diagnosis.dropout import LastValue
 from marlr_core.diagnosis.little import MAX_COLUMNS, Little, Trouble
 from marlr_core.phrases import counted, percent, quoted, rounded, shortened
 from marlr_core.report.claims import listed, pvalue_text
@@ -35,14 +34,14 @@ def gaps_sentence(found: Diagnosis) -> str:
     if not found.incomplete:
         places = []
         if skipped:
-            asked = _named(found, list(amounts.index[amounts["not_asked"] > 0]))
+            asked = named(found, list(amounts.index[amounts["not_asked"] > 0]))
             places.append(f"in questions that were not asked ({asked})")
         if found.incomplete_left_out:
             places.append(
-                f"in columns that are left out ({_named(found, found.incomplete_left_out)})"
+                f"in columns that are left out ({named(found, found.incomplete_left_out)})"
             )
         if found.never_recorded:
-            empty = _named(found, found.never_recorded)
+            empty = named(found, found.never_recorded)
             places.append(f"in columns that are left out because they hold no value ({empty})")
         if places:
             return f"All gaps are {' or '.join(places)}."
@@ -54,24 +53,25 @@ def gaps_sentence(found: Diagnosis) -> str:
         f"({percent(found.n_incomplete / table.n_cases)}) lack{'s' * (found.n_incomplete == 1)}"
     )
     if len(found.incomplete) == 1:
-        lacking += f" {_named(found, [worst])}"
+        lacking += f" {named(found, [worst])}"
     else:
         lacking += (
             f" a value, in {len(found.incomplete):,} of {len(table.names):,} columns, "
-            f"most often {_named(found, [worst])} ({counted(int(missing.max()), 'case')})"
+            f"most often {named(found, [worst])} ({counted(int(missing.max()), 'case')})"
         )
     apart = f"; {counted(skipped, 'other cell')} {_were(skipped)} not asked" if skipped else ""
     if found.never_recorded:
-        apart += f"; left out for holding no value: {_named(found, found.never_recorded)}"
+        apart += f"; left out for holding no value: {named(found, found.never_recorded)}"
     return f"{lacking}{apart}."
 
 
 def together_sentences(found: Diagnosis, most: int = 3) -> list[str]:
     return [
-        f"{_named(found, group.columns, 4)} are always missing together ({group.lack_all:,} cases)."
+        f"{named(found, group.columns, 4)} are always missing together ({group.lack_all:,} cases)."
         if group.lack_all == group.lack_any
-        else f"{_named(found, group.columns, 4)} tend to go missing together: of the {group.lack_any:,} "
-        f"cases that lack one, {group.lack_all:,} lack {'all' if group.columns[2:] else 'both'}."
+        else f"{named(found, group.columns, 4)} tend to go missing together: of the "
+        f"{group.lack_any:,} cases that lack one, {group.lack_all:,} lack "
+        f"{'all' if group.columns[2:] else 'both'}."
         for group in found.together[:most]
     ]
 
@@ -84,11 +84,12 @@ def headline(found: Diagnosis) -> str:
         return "Nothing recorded can show who is missing, so these data can't test MAR."
     if found.mcar_pvalue > found.alpha:
         return "No recorded column is seen to predict the gaps. That does not prove MAR."
-    if leaving := _followed(found):
+    if leaving := found.dropout_predictors:
         finding = f"drop-out follows the last recorded {listed([v.measure for v in leaving], 2)}"
     else:
         column = found.predictors["column"].iloc[0]
-        finding = f"the gaps in {_named(found, [column])} follow {_named(found, _predictors(found, column), 2)}"
+        strongest = named(found, found.predictors_of(column), 2)
+        finding = f"the gaps in {named(found, [column])} follow {strongest}"
     if found.candidates:
         return f"Not completely at random: {finding}. One answer from you would let marlr test MAR."
     return f"Not completely at random: {finding}. No column here offers a test of MAR."
@@ -124,9 +125,9 @@ def next_step(found: Diagnosis) -> str:
             "would have to differ to change it."
         )
     if found.incomplete_left_out:
-        return f"To study its gaps, bring back {_named(found, found.incomplete_left_out[:1])}."
+        return f"To study its gaps, bring back {named(found, found.incomplete_left_out[:1])}."
     if found.never_recorded:
-        return f"If {_named(found, found.never_recorded)} should hold values, check how the file was saved."
+        return f"If {named(found, found.never_recorded)} should hold values, check the export."
     if found.amounts["not_asked"].any():
         return "If everybody should have answered those questions, say that everybody was asked."
     return "If a code such as 99 or “unknown” stands for a gap, declare it as missing."
@@ -134,12 +135,12 @@ def next_step(found: Diagnosis) -> str:
 
 def predictor_sentence(found: Diagnosis, column: str) -> str:
     """Who lacks `column`: its strongest predictors, and the rates at the first one's extremes."""
-    name, predictors = _named(found, [column]), _predictors(found, column)
+    name, predictors = named(found, [column]), found.predictors_of(column)
     if column not in found.incomplete:
         return f"No case that was asked lacks {name}."
     if not predictors:
         return f"Cases that lack {name} differ from the rest no more than chance would make them."
-    opening = f"The gaps in {name} follow {_named(found, predictors)}"
+    opening = f"The gaps in {name} follow {named(found, predictors)}"
     rates = found.rates(predictors[0], [column])
     own, asked = rates.rates[0, : rates.recorded], rates.asked[0, : rates.recorded]
     # A tiny group's rate is extreme by chance, so the groups are judged with their sizes.
@@ -151,8 +152,8 @@ def predictor_sentence(found: Diagnosis, column: str) -> str:
     if found.table.rows[predictors[0]].numbers is None:
         levels = [quoted([level]) for level in levels]
     return (
-        f"{opening}: it is missing for {percent(own[high])} where {_named(found, predictors[:1])} is "
-        f"{levels[0]}, and for {percent(own[low])} where that is {levels[1]}."
+        f"{opening}: it is missing for {percent(own[high])} where {named(found, predictors[:1])} "
+        f"is {levels[0]}, and for {percent(own[low])} where that is {levels[1]}."
     )
 
 
@@ -166,12 +167,12 @@ def predictor_sentences(found: Diagnosis, most: int = 3) -> list[str]:
 
 
 def auc_sentence(found: Diagnosis, column: str) -> str:
-    auc, name = float(found.columns["auc"][column]), _named(found, [column])
+    auc, name = float(found.columns["auc"][column]), named(found, [column])
     if math.isnan(auc):
         return f"There is too little to judge how predictable the gaps in {name} are."
     words = next(words for least, words in _AUC_WORDS if auc >= least)
     # With few gaps, chance alone can give a high AUC.
-    if not _predictors(found, column) and auc >= _AUC_WORDS[-2][0]:
+    if not found.predictors_of(column) and auc >= _AUC_WORDS[-2][0]:
         words += ", if not by luck"
     return (
         f"The other columns predict who lacks {name} {words} "
@@ -184,7 +185,7 @@ def little_sentence(found: Diagnosis) -> str:
     causes = ", and ".join(_TROUBLES[trouble] for trouble in little.troubles)
     if math.isnan(little.statistic):
         return f"Little's test can't be run: {causes}."
-    result = f"Little's test gives {_little_figures(little)}"
+    result = f"Little's test gives {little_figures(little)}"
     if causes:
         return f"{result}, but can't be trusted here: {causes}."
     if little.pvalue <= found.alpha < found.mcar_pvalue:
@@ -216,9 +217,9 @@ def dropout_sentences(found: Diagnosis) -> list[str]:
         f"Drop-out follows the last recorded {quoted([value.measure])}: it was "
         f"{rounded(abs(value.difference))} {'higher' if value.difference > 0 else 'lower'} in "
         f"those who then left than in those who stayed ({pvalue_text(value.pvalue)})."
-        for value in _followed(found)[:3]
+        for value in found.dropout_predictors[:3]
     ]
-    if dropout.last_values and not _followed(found):
+    if dropout.last_values and not found.dropout_predictors:
         sentences.append("There is no sign that drop-out follows the last recorded value.")
     return sentences
 
@@ -226,8 +227,8 @@ def dropout_sentences(found: Diagnosis) -> list[str]:
 def question(found: Diagnosis, offer: Candidate) -> str:
     """To answer yes is to vouch for the claim."""
     claim = offer.claim
-    column, mover = _named(found, [claim.column]), _named(found, claim.unrelated_to)
-    opening = f"Among cases alike in {_named(found, claim.given)}, does" if claim.given else "Does"
+    column, mover = named(found, [claim.column]), named(found, claim.unrelated_to)
+    opening = f"Among cases alike in {named(found, claim.given)}, does" if claim.given else "Does"
     return (
         f"{opening} {mover} change only whether {column} is recorded, "
         f"and have nothing to do with {column} itself?"
@@ -261,67 +262,12 @@ def candidates_sentence(found: Diagnosis) -> str:
     )
 
 
-def methods_sentences(found: Diagnosis) -> list[str]:
-    """For a paper: what was done and found, in the past tense."""
-    table, amounts = found.table, found.amounts
-    if not found.incomplete:
-        return ["In the analysed variables, no value was missing for any case that was asked."]
-    worst = amounts.loc[list(found.incomplete)].nlargest(5, "missing")
-    each = ", ".join(
-        f"{_named(found, [name])} ({missing:,}; {percent(missing / (table.n_cases - skipped))})"
-        for name, missing, skipped in worst.itertuples()
-    )
-    sentences = [
-        f"Of {counted(table.n_cases, 'case')}, {found.n_incomplete:,} "
-        f"({percent(found.n_incomplete / table.n_cases)}) had a missing value.",
-        f"Values were {'most often ' * (len(found.incomplete) > len(worst))}missing in {each}.",
-    ]
-    if skipped := int(amounts["not_asked"].sum()):
-        sentences.append(
-            f"Questions that were not asked ({counted(skipped, 'cell')}) were not counted as "
-            "missing, and percentages are of those asked."
-        )
-    if found.is_testable:
-        design = ", allowing for the sampling design" * table.has_design
-        sentences += [
-            "Cases with and without each value were compared on the other variables by score "
-            f"tests with a Bonferroni correction{design}.",
-            _methods_finding(found),
-        ]
-    if not math.isnan(found.little.statistic) and not found.little.troubles:
-        sentences.append(f"Little's test gave {_little_figures(found.little)}.")
-    return sentences
-
-
-def _methods_finding(found: Diagnosis) -> str:
-    pvalue, mcar = pvalue_text(found.mcar_pvalue), "missing completely at random"
-    if found.mcar_pvalue > found.alpha:
-        return f"These gave no evidence against values being {mcar} ({pvalue})."
-    findings = [
-        f"missingness in {_named(found, [column])} was associated with "
-        f"{_named(found, _predictors(found, column))}"
-        for column in found.predictors["column"].unique()[:3]
-    ]
-    if leaving := [value.measure for value in _followed(found)]:
-        findings = [f"drop-out was associated with the last recorded {listed(leaving)}"]
-    return f"Values were not {mcar} ({pvalue}): {'; '.join(findings)}."
-
-
-def _little_figures(little: Little) -> str:
+def little_figures(little: Little) -> str:
     freedom = f"{counted(little.df, 'degree')} of freedom"
     return f"χ² = {little.statistic:,.1f} on {freedom} ({pvalue_text(little.pvalue)})"
 
 
-def _predictors(found: Diagnosis, column: str) -> Sequence[str]:
-    return list(found.predictors["predictor"][found.predictors["column"] == column])
-
-
-def _followed(found: Diagnosis) -> list[LastValue]:
-    values = found.dropout.last_values if found.dropout else ()
-    return [value for value in values if value.pvalue <= found.alpha]
-
-
-def _named(found: Diagnosis, names: Sequence[str], most: int = 3) -> str:
+def named(found: Diagnosis, names: Sequence[str], most: int = 3) -> str:
     """A long name is cut so that it differs from all others in the table."""
     everyone = [*found.table.names, *found.table.left_out]
     short = dict(zip(everyone, shortened(everyone, 60), strict=True))

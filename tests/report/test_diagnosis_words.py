@@ -1,0 +1,76 @@
+"""What a diagnosis says."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import marlr_core as marlr
+from benchmarks.diagnosis import trial
+from marlr_core.report import diagnosis as words
+from marlr_core.report import diagnosis_tables as tables
+from marlr_core.report.diagnosis_methods import methods_sentences
+
+
+def ages(gaps_in_old=120):
+    counts = [190, 190, 20, 200 - gaps_in_old // 2, 200 - gaps_in_old // 2, gaps_in_old]
+    frame = pd.DataFrame({"age": ["young"] * 3 + ["old"] * 3, "income": [1, 3, None] * 2})
+    return marlr.diagnose(marlr.Table(frame.assign(n=counts), counts="n"))
+
+
+def test_a_predictor_leads_to_a_question():
+    found = ages()
+    assert words.gaps_sentence(found) == "140 of 800 cases (17.5%) lack “income”."
+    assert words.headline(found) == (
+        "Not completely at random: the gaps in “income” follow “age”. "
+        "One answer from you would let marlr test MAR."
+    )
+    assert "30.0% where “age” is “old”, and for 5.0%" in words.predictor_sentences(found)[0]
+    assert words.question(found, found.offers[0]).startswith("Does “age” change only whether")
+    assert "“income” was associated with “age”" in " ".join(methods_sentences(found))
+    assert tables.comparison_table(found.comparison("income")).to_numpy()[0, :3].tolist() == [
+        "age: young",
+        "57.6%",
+        "14.3%",
+    ]
+
+
+def test_no_predictor_claims_nothing_and_says_that_there_is_no_question():
+    found = ages(gaps_in_old=20)
+    assert "does not prove MAR" in words.headline(found)
+    assert "There is none here" in words.candidates_sentence(found)
+    assert "no evidence against" in " ".join(methods_sentences(found))
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "place"),
+    [
+        ([1, 2, None, None], {"leave_out": ["b"]}, "in columns that are left out (“b”)"),
+        ([None] * 4, {}, "in columns that are left out because they hold no value (“b”)"),
+        ([1, 2, None, None], {"asked_if": {"b": ("a", ["x"])}}, "in questions that were not asked"),
+    ],
+)
+def test_gaps_that_are_not_studied_are_never_called_nothing(cells, options, place):
+    found = marlr.diagnose(marlr.Table(pd.DataFrame({"a": list("xxyy"), "b": cells}), **options))
+    assert words.gaps_sentence(found).startswith(f"All gaps are {place}")
+    assert words.headline(found) == words.gaps_sentence(found)
+
+
+def test_the_first_sentence_needs_nothing_slow():
+    found = ages()
+    words.gaps_sentence(found)
+    assert not {"predictors", "columns", "little", "offers"} & set(vars(found))
+
+
+def test_dropout_has_its_direction():
+    found = marlr.diagnose(trial(-1.0, np.random.default_rng(0)))
+    assert "drop-out follows the last recorded “score”" in words.headline(found)
+    assert "lower in those who then left" in words.dropout_sentences(found)[-1]
+
+
+def test_long_questions_stay_apart_in_a_sentence():
+    frame = ages().table.frame[["age", "income"]]
+    stem = "In the last year, how content were you with {}, from one (the worst) to five (best)?"
+    frame.columns = [stem.format("pay"), stem.format("hours")]
+    gaps, follow = words.headline(marlr.diagnose(frame)).split(" follow ")
+    assert "hours" in gaps
+    assert "pay" in follow

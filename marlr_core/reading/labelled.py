@@ -1,6 +1,8 @@
 """SPSS, Stata and SAS files, in which codes decide what a value is and labels describe it."""
 
 import io
+import subprocess
+import sys
 from math import ceil
 from typing import Any, Literal
 
@@ -18,6 +20,10 @@ _READERS = {
     "SAS": pyreadstat.read_sas7bdat,
     "SAS transport": pyreadstat.read_xport,
 }
+_TRIAL = (
+    "import io, sys, pyreadstat; getattr(pyreadstat, sys.argv[1])"
+    "(io.BytesIO(sys.stdin.buffer.read()), metadataonly=True, output_format='dict')"
+)
 
 
 def read_labelled(data: bytes, kind: str, options: ReadOptions, sheet: Sheet) -> None:
@@ -33,6 +39,7 @@ def read_labelled(data: bytes, kind: str, options: ReadOptions, sheet: Sheet) ->
             raise
 
     with reading(f"a file of {kind}"):
+        _try_apart(data, kind)
         _, about = read(metadataonly=True)
         check_shape(about.number_rows or 0, about.number_columns or 0)
         frame, about = read() if kind == "SAS transport" else read(user_missing=True)
@@ -41,6 +48,13 @@ def read_labelled(data: bytes, kind: str, options: ReadOptions, sheet: Sheet) ->
         sheet.notes.append(f"Read the text as {about.file_encoding}.")
     if kind == "SPSS":
         sheet.weight_by = _weight_by(data, about)
+
+
+def _try_apart(data: bytes, kind: str) -> None:
+    """A damaged list of variables can crash the library, and with it a server and its visitors."""
+    command = [sys.executable, "-P", "-c", _TRIAL, _READERS[kind].__name__]
+    if subprocess.run(command, input=data, capture_output=True).returncode not in (0, 1):
+        raise ValueError("its list of variables is broken")
 
 
 def _iconv_name(encoding: str) -> str:
@@ -63,7 +77,7 @@ def _column(name: str, cells: "pd.Series[Any]", about: Any) -> RawColumn:
     if about.readstat_variable_types[name] == "float":  # Four bytes: 2.19, not 2.1900000572.
         shown = [float(str(np.float32(v))) if isinstance(v, float) else v for v in shown]
     return RawColumn.from_values(
-        name,
+        name or "",
         shown,
         codes,
         labels=[*(labels.get(value, "") for value in values), ""] if labels else (),

@@ -101,7 +101,9 @@ def choose_table(
         )
     least = share * max(sizes.values())
     name = stated or next(name for name in names if sizes[name] >= least)
-    rivals = [other for other in names if other != name and sizes[other] > _RIVAL_SHARE * least]
+    rivals = [
+        other for other in names if other != name and sizes[other] > _RIVAL_SHARE * sizes[name]
+    ]
     sentence = f"Read the {noun} {quoted([name])}, one of {len(names)}."
     if rivals and stated is None and sheet.sheet_names == names:
         answers = tuple(Answer(f"Read {quoted([other])}", {"sheet": other}) for other in rivals[:3])

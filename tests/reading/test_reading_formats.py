@@ -224,3 +224,10 @@ def test_a_zipped_workbook():
 def test_the_size_limit_holds_after_unpacking(pack):
     with pytest.raises(InputError, match="unpacked file is larger"):
         parse_table(pack(bytes(MAX_BYTES + 1)), "t", ReadOptions())
+
+
+def test_damage_that_crashes_the_library_gets_a_message():
+    data = bytearray((FILES / "undeclared_codes.sav").read_bytes())
+    data[214] = 0xF8  # The second variable's width.
+    with pytest.raises(InputError, match="damaged"):
+        parse_table(bytes(data), "t.sav", ReadOptions())

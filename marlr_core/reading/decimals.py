@@ -34,13 +34,13 @@ def read_numbers(
     is_text = [raw.name in options.as_text or _has_lists(spelt) for raw, spelt in columns]
     pairs = [not options.decimal and _has_pairs(spelt) for spelt in spellings]
     own = [_mark_shown(spelt) for spelt in spellings]
-    shown = {mark for mark, *listed in zip(own, is_text, pairs, strict=True) if not any(listed)}
-    shown.discard(None)
+    marks = zip(own, is_text, pairs, strict=True)
+    shown = {mark for mark, text, paired in marks if mark and not (text or paired)}
     found: list[Floats | None] = []
     unclear: dict[tuple[str, bool], dict[str, str]] = {}
     with_commas, lists = [], []
     for (raw, spelt), mark, text, paired in zip(columns, own, is_text, pairs, strict=True):
-        if text or paired:
+        if text or (paired and "," not in shown):
             found.append(None)
             if raw.name not in options.as_text:
                 lists.append(raw.name)

@@ -113,3 +113,10 @@ def test_a_code_is_pointed_out_and_its_answer_settles_it(answers, codes):
 )
 def test_answers_raise_no_alarm(times):
     assert read(repeated(times)).doubts == ()
+
+
+def test_a_code_of_one_column_is_found_where_it_is_rare_or_alone():
+    rows = [f"{n if n % 4 else -200},{n / 2 - 9 if n else -200},-200" for n in range(60)]
+    table = parse_table("\n".join(["a,b,c", *rows]).encode(), "t.csv", ReadOptions())
+    (doubt,) = table.doubts
+    assert doubt.answers[0].change == {"missing_in": tuple((name, "-200") for name in "abc")}

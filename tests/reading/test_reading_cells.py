@@ -115,6 +115,8 @@ def test_decimals_that_resemble_pairs():
     assert read(["1,5", "2,5", "3,5", "2"]) == [1.5, 2.5, 3.5, 2]
     assert read(["1,3", "1,7", "2,3", "3,3"]) == [1.3, 1.7, 2.3, 3.3]
     assert read(["1,2", "1,3", "2,3"], decimal=",") == [1.2, 1.3, 2.3]
+    both = parse_table(b"a;b\n1,2;0,5\n1,3;7\n2,3;8\n", "t.csv", ReadOptions())
+    assert both.to_frame()["a"].tolist() == [1.2, 1.3, 2.3]
 
 
 def test_a_column_can_be_kept_as_written():

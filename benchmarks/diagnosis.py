@@ -15,6 +15,7 @@ from scipy.special import expit
 import marlr_core as marlr
 from benchmarks.scenes import BASIC, HARDER, Random, hidden
 from marlr_core.diagnosis.diagnose import Diagnosis
+from marlr_core.mar.claim_test.test import claim_test
 from marlr_core.table.table import Table
 
 
@@ -162,7 +163,8 @@ def power(tables: int, seed: int) -> None:
             table = make(2000, rng, 0.0).table
             for offer in marlr.diagnose(table).offers:
                 if offer.claim.unrelated_to == ("x",):
-                    low, high = marlr.mar_test(table, offer.claim).shift_interval
+                    test = claim_test(table, offer.claim, alpha=0.05, seed=seed)
+                    low, high = test.shift_interval or (0, np.inf)
                     margins.append((offer.margin_in_units, (high - low) / 2))
         promised, got = np.median(np.array(margins), axis=0)
         print(f"| {name} | {len(margins) / tried:.0%} | {promised:.2f} | {got:.2f} |", flush=True)

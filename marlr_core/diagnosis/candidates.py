@@ -34,6 +34,7 @@ class Candidate:
     Attributes:
         margin: Half the width of the shift's interval, in the column's standard deviations.
         margin_in_units: The same in its own units, if it is a quantity.
+        is_clustered: The margin is then the least possible, as the values may cluster too.
         is_fieldwork: X is named like a part of collecting the data, such as a reminder.
         looks_random: X has few levels, and is unrelated to the other columns.
     """
@@ -41,6 +42,7 @@ class Candidate:
     claim: Claim
     margin: float
     margin_in_units: float | None
+    is_clustered: bool
     is_fieldwork: bool
     looks_random: bool
 
@@ -86,7 +88,9 @@ def candidate(
         spread = np.cov(variable.numbers, aweights=variable.cases(sample.mass), ddof=0)
         in_units = margin * float(np.sqrt(spread))
     looks_random = bool(others) and not related and sample[mover].is_discrete
-    return Candidate(claim, margin, in_units, is_fieldwork(mover), looks_random)
+    design = sample.design
+    is_clustered = design is not None and len(design.cluster_strata) < len(design.clusters)
+    return Candidate(claim, margin, in_units, is_clustered, is_fieldwork(mover), looks_random)
 
 
 def _related(sample: Sample, name: str, others: Sequence[str]) -> dict[str, float]:

@@ -242,7 +242,7 @@ def sharpness(offer: Candidate) -> str:
         spread = f"{rounded(offer.margin_in_units)} ({spread})"
     return (
         f"A {grade} test: it would show how far the missing values are from what MAR predicts, "
-        f"to within about ±{spread}."
+        f"to within about ±{spread}{' at best' * offer.is_clustered}."
     )
 
 

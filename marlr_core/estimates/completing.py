@@ -8,18 +8,14 @@ from scipy.special import logit
 
 from marlr_core.arrays import Bools, Floats, Ints
 from marlr_core.errors import InputError
+from marlr_core.estimates.auxiliaries import FEWEST_RECORDED, auxiliaries, with_filters
 from marlr_core.estimates.target import Cases, Target
 from marlr_core.regression.imputation import Imputer
 from marlr_core.regression.imputation_models import points_of, step_of
-from marlr_core.regression.screening import strongest
 from marlr_core.table.table import Table
-from marlr_core.table.variable import Variable
 
 # The terms of this many cases take about a gigabyte while they are fitted.
 MAX_CASES = 250_000
-# Van Buuren (2018, section 6.3.2) finds that more than 15 to 25 predictors add nothing.
-MOST_AUXILIARIES = 20
-_FEWEST_RECORDED = 3
 
 
 def check_size(table: Table) -> None:
@@ -113,7 +109,7 @@ class Source:
         self._target, self._seed, table = target, seed, target.table
         self._cases = np.arange(table.n_cases) if everything else _subgroup(target)
         analysed = [name for name in target.estimand.columns if table[name].is_informative]
-        self.auxiliaries = auxiliaries(target, self._cases)
+        self.auxiliaries = auxiliaries(table, target.estimand.columns, self._cases)
         rest = [n for n in table.names if table[n].is_informative] if everything else []
         self._imputer = Imputer(
             table,
@@ -164,47 +160,6 @@ class Source:
         return everyone
 
 
-def auxiliaries(target: Target, cases: Ints) -> list[str]:
-    """The other columns that go most with the analysis's incomplete columns, or with their gaps."""
-    table, columns = target.table, target.estimand.columns
-    incomplete = [own for name in columns if (own := table[name].take(cases)).missing.any()]
-    offered = {name for own in incomplete for name in table.predictors(own.name)} - {*columns}
-    candidates = [table[name].take(cases) for name in table.names if name in offered]
-    # It must be known both for some who answered and for some who didn't. A reason for leaving
-    # is not, and nor is another measurement at a visit that was missed.
-    candidates = [
-        candidate
-        for candidate in candidates
-        if any(
-            (candidate.recorded & own.recorded).sum() >= _FEWEST_RECORDED
-            and (~candidate.missing & own.missing).any()
-            for own in incomplete
-        )
-    ]
-    signs = [sign for own in incomplete for sign in _signs(own)]
-    return [own.name for own in strongest(candidates, signs, MOST_AUXILIARIES)]
-
-
-def with_filters(table: Table, names: Sequence[str], cases: Ints) -> list[str]:
-    """`names`, and the columns that decide who was asked them."""
-    names = list(dict.fromkeys(names))
-    for name in names:
-        for condition in table.rules.get(name, ()):
-            gate = table[condition.column]
-            if gate.name not in names and gate.is_informative and gate.recorded[cases].any():
-                names.append(gate.name)
-    return names
-
-
-def _signs(variable: Variable) -> Iterator[Floats]:
-    yield np.where(variable.not_asked, np.nan, variable.missing)
-    if variable.is_quantity or len(variable.levels) == 2:
-        yield variable.values
-    else:
-        for level in np.argsort(-variable.cases())[:4]:
-            yield np.where(variable.recorded, variable.codes == level, np.nan)
-
-
 def _subgroup(target: Target) -> Ints:
     """A subgroup that is known for every case is imputed alone, so its own relations hold."""
     table = target.table
@@ -213,6 +168,6 @@ def _subgroup(target: Target) -> Ints:
         if not table[condition.column].missing.any():
             inside &= condition.holds(target.recorded[condition.column])
     for name in target.estimand.columns:
-        if table[name].recorded[inside].sum() < _FEWEST_RECORDED:
+        if table[name].recorded[inside].sum() < FEWEST_RECORDED:
             return np.arange(table.n_cases)
     return np.flatnonzero(inside)

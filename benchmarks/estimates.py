@@ -1,0 +1,136 @@
+"""Estimates: their intervals under MAR, a claim's correction, the studies, and speed beside mice.
+
+    python benchmarks/estimates.py coverage | claim | studies | speed   STUDIES
+
+STUDIES is a folder with nhanes-2011.csv and antidepressant.csv, as docs/estimates.md describes.
+`speed` needs R with mice and nnet. Each part prints a Markdown table.
+"""
+
+import argparse
+import subprocess
+import time
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scenes
+from estimate_scenes import POSERS, Poser, of_scene
+from joblib import parallel_config
+from scenes import Maker
+from tables import print_row
+
+import marlr_core as marlr
+from marlr_core.parallel import run_tasks, stream
+
+DESIGN: dict[str, Any] = {"weights": "WTMEC2YR", "strata": "SDMVSTRA", "clusters": "SDMVPSU"}
+# mice's defaults, on every column but the identifier.
+MICE = """
+d <- read.csv(commandArgs(TRUE)[1], na.strings = c("", "NA"), stringsAsFactors = TRUE)[-1]
+suppressMessages(library(mice))
+cat(sum(system.time(mice(d, m = 20, seed = 1, printFlag = FALSE))[1:2]))
+"""
+
+
+def under_mar(pose: Poser, seed: tuple[int, ...], index: int) -> list[float]:
+    """Whether the interval covers, the error, the standard error, and the Monte Carlo error."""
+    problem = pose(stream(*seed, index))
+    table = marlr.Table(problem.frame, **problem.options)
+    answer = marlr.estimate(table, **({"outcome": "y"} | problem.keywords), rng=index)
+    estimate, se, low, high = answer.table.loc["mar"]
+    scale = np.log if answer.estimand.logistic else float
+    noise = np.sqrt(answer.prepared.mar.between[0] / answer.m)
+    return [low <= problem.truth <= high, scale(estimate) - scale(problem.truth), se, noise / se]
+
+
+def coverage(args: Any) -> None:
+    """A table that gets bounds and no point counts as not covered."""
+    posers = POSERS | {"survey rows": of_scene(real_rows(args), 2000)}
+    columns = "Coverage", "Bias / SD", "SE / SD", "Monte Carlo error / SE", "No point"
+    print_row("Scene", *columns, header=True)
+    cells = []
+    for name in args.scenes or posers:
+        task = partial(under_mar, posers[name], (args.seed, *name.encode()))
+        covers, errors, ses, noise = np.array(list(run_tasks(task, range(args.tables)))).T
+        cells.append(100 * covers.mean())
+        sd = np.nanstd(errors)
+        ratios = np.nanmean(errors) / sd, np.sqrt(np.nanmean(ses**2)) / sd, np.nanmean(noise)
+        print_row(name, f"{cells[-1]:.1f}%", *(f"{r:z.2f}" for r in ratios), np.isnan(ses).sum())
+    print(f"\nMean {np.mean(cells):.1f}%, least {min(cells):.1f}%")
+
+
+def corrected(make: Maker, tilt: float, seed: tuple[int, ...], index: int) -> list[float]:
+    scene = make(5000, stream(*seed, index), tilt)
+    event = None if scene.frame["y"].dtype.kind == "f" else "top"
+    rows = marlr.estimate(scene.table, "y", event=event, claim=scene.claim, rng=index).table
+    estimate, _, low, high = rows.loc["claim"]
+    return [rows["estimate"]["mar"] - scene.mean, estimate - scene.mean, low <= scene.mean <= high]
+
+
+def claim(args: Any) -> None:
+    """Coverage counts a table whose claim gives no estimate as not covered."""
+    makers = scenes.BASIC | {"survey rows": real_rows(args)} | scenes.HARDER
+    columns = "Bias of MAR", "With the claim", "Removed", "Coverage", "No estimate"
+    print_row("Scene", *columns, header=True)
+    for name in args.scenes or makers:
+        task = partial(corrected, makers[name], args.tilt, (args.seed, *name.encode()))
+        mar, left, covers = np.array(list(run_tasks(task, range(args.tables)))).T
+        before, after = np.nanmean(mar), np.nanmean(left)
+        shares = (f"{share:.0%}" for share in (1 - abs(after / before), covers.mean()))
+        print_row(name, f"{before:.3f}", f"{after:z.3f}", *shares, np.isnan(left).sum())
+
+
+def studies(args: Any) -> None:
+    survey = marlr.Table(marlr.read_table(args.studies / "nhanes-2011.csv"), **DESIGN)
+    trial = marlr.Table(marlr.read_table(args.studies / "antidepressant.csv"))
+    arms = {"by": "THERAPY", "contrast": ("DRUG", "PLACEBO"), "shift_in": "DRUG"}
+    asked: list[tuple[marlr.Table, dict[str, Any]]] = [
+        (trial, {"outcome": "CHANGE@7", "adjust": "BASVAL", **arms}),
+        (survey, {"outcome": "TotChol"}),
+        (survey, {"outcome": "BPSysAve", "by": "BMI", "adjust": ["Age", "Gender"]}),
+    ]
+    print_row("Estimand", "Complete cases", "MAR, 5 seeds", "Its SE", "Tipping point", header=True)
+    for table, keywords in asked:
+        answers = [marlr.estimate(table, **keywords, rng=args.seed + own) for own in range(5)]
+        found = np.array([[*a.table.loc["mar"][:2], a.tipping_point or np.nan] for a in answers])
+        complete = "{:.4f} ({:.4f})".format(*answers[0].table.loc["complete-cases"])
+        spans = (f"{own.min():.4f} to {own.max():.4f}" for own in found.T)
+        print_row(answers[0].estimand.text, complete, *spans)
+
+
+def speed(args: Any) -> None:
+    """CPU seconds, without reading the file or loading libraries."""
+    path = args.studies / "nhanes-2011.csv"
+    frame, impute = marlr.read_table(path), marlr.impute
+    started = time.process_time()
+    table = marlr.Table(frame, **DESIGN)
+    impute(table, m=20)
+    ours = time.process_time() - started
+    answer = marlr.estimate(table, "BPSysAve", by="BMI", adjust=["Age", "Gender"])
+    started = time.process_time()
+    moved = answer.at(5.0, None, None)
+    _ = moved.table, moved.curve, moved.sentence
+    redraw = time.process_time() - started
+    mice = float(subprocess.check_output(["Rscript", "-e", MICE, str(path)], text=True))
+    print_row("marlr.impute", "mice", "Ratio", "Another shift", header=True)
+    print_row(f"{ours:.2f} s", f"{mice:.1f} s", f"{mice / ours:.0f}", f"{redraw:.2f} s")
+
+
+def real_rows(args: Any) -> Maker:
+    return scenes.real_rows(pd.read_csv(args.studies / "nhanes-2011.csv"))
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (coverage, claim, studies, speed)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("studies", type=Path)
+    parser.add_argument("--scenes", nargs="+", help="default: all")
+    parser.add_argument("--tables", type=int, default=500, help="in each scene")
+    parser.add_argument("--tilt", type=float, default=1.0, help="of the gaps, for claim")
+    parser.add_argument("--seed", type=int, default=2026)
+    parser.add_argument("--jobs", type=int, default=1)
+    arguments = parser.parse_args()
+    with parallel_config(backend="loky", n_jobs=arguments.jobs):
+        parts[arguments.part](arguments)

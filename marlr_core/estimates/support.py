@@ -15,8 +15,9 @@ from marlr_core.table.variable import Variable
 # A group without an answer counts if chance would hardly ever leave it so, and if it is not tiny.
 _CHANCE = 0.001
 _LEAST_SHARE, _LEAST_SHARE_OF_A_QUANTITY = 0.02, 0.05
-# Answers may thin out towards an end. That counts only once so many cases lie beyond the last.
-_LONG_TAIL = 0.15
+# Answers may thin out towards an end, as in any trial that the sickest leave. That counts if they
+# stop abruptly, or once this share of the cases lies beyond the last.
+_LONG_TAIL, _CHANCE_OF_A_TAIL = 0.25, 1e-6
 _COLUMNS_IN_PAIRS = 6
 
 
@@ -89,7 +90,7 @@ def _silent_tails(variable: Variable, answered: Bools) -> Iterator[Condition]:
             continue
         nearest = answered[np.argsort(-own, kind="stable")[size : 3 * size]]
         usual = answered if size >= _LONG_TAIL * len(variable.cells) else nearest
-        if (1 - usual.sum() / (len(usual) + 1)) ** size < _CHANCE / 2:
+        if (1 - usual.sum() / (len(usual) + 1)) ** size < _CHANCE_OF_A_TAIL:
             edge = side * float(own[beyond].min())
             yield (
                 Condition(variable.name, low=edge)

@@ -37,6 +37,7 @@ class Moments(NamedTuple):
         unexplained: Y's dependence on X beyond what a shift shows as, then all of it.
         groups: For the picture, the weighted means by group of each outcome's residual.
         predicted: MAR's prediction of each outcome, in the missing cases.
+        predicted_means: Its weighted mean over them.
         unmatched: The share of cases that hardly anybody who answered is like.
     """
 
@@ -45,6 +46,7 @@ class Moments(NamedTuple):
     groups: Sums
     overall: Floats
     predicted: Floats
+    predicted_means: Floats
     unmatched: float
 
 
@@ -103,6 +105,7 @@ class Layout:
             self._products(members, residuals),
             np.average(filled, axis=0, weights=x.weights),
             predicted[~recorded & (weights > 0)],
+            (weights * ~recorded) @ predicted / max(weights @ ~recorded, 1e-300),
             unmatched,
         )
 

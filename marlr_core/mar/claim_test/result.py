@@ -36,6 +36,7 @@ class ClaimTest:
             categorical column it is the odds ratio of `level`, the level that departs most.
         shift_interval: The shifts that the data don't reject at `alpha`.
         shift_error: The standard error of `shift`, or of its logarithm for an odds ratio.
+        predicted: The missing values' mean under MAR, or their share of `level`: what shifts.
         strength_pvalue: Small when `unrelated_to` moves the gaps, which a test needs.
         claim_pvalue: Small when the column depends on `unrelated_to` in a way that no shift explains.
         drivers: The columns outside the claim that were allowed to explain the gaps.
@@ -51,6 +52,7 @@ class ClaimTest:
     shift_interval: tuple[float, float] | None = None
     shift_error: float = math.inf
     level: str | None = None
+    predicted: float = math.nan
     strength_pvalue: float = 1.0
     claim_pvalue: float = 1.0
     drivers: tuple[str, ...] = ()

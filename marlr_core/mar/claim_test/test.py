@@ -185,6 +185,7 @@ def _judged(
         shift=shift.value,
         shift_interval=(shift.low, shift.high),
         shift_error=shift.error,
+        predicted=float(np.mean([own.predicted_means[shown] for own in moments])),
     )
     return tested, shown
 

@@ -22,7 +22,7 @@ def add_estimate_options(parser: ArgumentParser) -> _ArgumentGroup:
     repeatable("--adjust", "COLUMN", "adjust for this column")
     repeatable("--given", "COLUMN=LEVEL", "among these cases; a range is 18..59")
     option("--logistic", action="store_true", help="compare shares by their odds ratio")
-    option("--limits", type=float, nargs=2, metavar=("LOW", "HIGH"), help="the outcome's range")
+    option("--limits", type=limits, metavar="LOW..HIGH", help="the outcome's range, for bounds")
     shift = group.add_mutually_exclusive_group().add_argument
     shift("--shift", type=float, metavar="X", help="missing outcomes are so much above MAR's")
     shift("--odds-ratio", type=float, metavar="R", help="the same for an event, as a factor")
@@ -30,6 +30,11 @@ def add_estimate_options(parser: ArgumentParser) -> _ArgumentGroup:
     option("--threshold", type=float, metavar="X", help="where the conclusion tips")
     option("--imputations", type=int, metavar="M", help="default: as many as the estimate needs")
     return group
+
+
+def limits(text: str) -> tuple[float, float]:
+    low, high = text.split("..")
+    return float(low), float(high)
 
 
 def estimand_from(args: Namespace) -> Estimand | None:

@@ -4,12 +4,17 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import expit, logit, ndtri
 
+from marlr_core.arrays import Floats
 from marlr_core.estimates.curve import LARGEST_ODDS_RATIO
 from marlr_core.estimates.prepared import Prepared
 from marlr_core.mar.claim_test.result import ClaimTest
 from marlr_core.mar.verdict import Verdict
+
+# The allowance for skew is a first-order one, so it may at most double or halve the shift.
+_MOST_STRETCH = np.log(2)
+_LOG_ODDS_RATIOS = np.log(LARGEST_ODDS_RATIO) * np.linspace(-1, 1, 61)
 
 
 class NoCorrection(Enum):
@@ -33,14 +38,65 @@ def correction(prepared: Prepared, tested: ClaimTest) -> Correction | NoCorrecti
         return NoCorrection.OTHER_COLUMN
     if tested.verdict is Verdict.MODEL_MISFIT:
         return NoCorrection.CLAIM_FAILS
-    if tested.shift is None or tested.shift_interval is None:
+    if tested.shift is None or tested.shift_interval is None or not target.is_open.any():
         return NoCorrection.NO_SHIFT
-    shifts = np.array([tested.shift, *tested.shift_interval])
+    shifts, start = np.array([tested.shift, *tested.shift_interval]), tested.predicted
     if target.event:
         named, others = target.event[0].levels, target.event[0].others
         if (tested.level,) not in (named, others):
             return NoCorrection.OTHER_LEVEL
         shifts = np.log(np.clip(shifts, 1 / LARGEST_ODDS_RATIO, LARGEST_ODDS_RATIO))
-        shifts = shifts if named == (tested.level,) else -shifts[[0, 2, 1]]
+        if named != (tested.level,):
+            shifts, start = -shifts[[0, 2, 1]], 1 - start
     shifts[1:] = shifts[0] + (shifts[1:] - shifts[0]) * ndtri(0.975) / ndtri(1 - tested.alpha / 2)
-    return Correction(*shifts.tolist())
+    # The test's MAR prediction is of all who were asked, so a subgroup keeps its own.
+    is_everyone = np.count_nonzero(target.may_take_part) == tested.n_cases
+    adapted = (_of_an_event if target.event else _of_a_quantity)(
+        prepared, shifts, start if is_everyone else None, tested.n_missing / tested.n_cases
+    )
+    return Correction(*adapted.tolist())
+
+
+def _of_a_quantity(prepared: Prepared, shifts: Floats, start: float | None, gaps: float) -> Floats:
+    target, outcome = prepared.target, prepared.target.outcome
+    drawn = np.array([own.values[outcome.name] for own in prepared.completions.imputations])
+    weights = (target.table.design.weights * target.may_take_part)[outcome.missing]
+    weights = weights * ~np.isnan(drawn).any(axis=0)
+    if not weights.any():
+        return shifts
+    means = (drawn := np.nan_to_num(drawn)).mean(axis=0)
+    mean, variance, third = (
+        np.average(own, weights=weights)
+        for own in (means, *(((drawn - means) ** power).mean(axis=0) for power in (2, 3)))
+    )
+    offset = 0 if start is None else start - mean
+    return np.asarray(offset + _allowing_for_skew(shifts, gaps, variance, third))
+
+
+def _of_an_event(prepared: Prepared, shifts: Floats, start: float | None, gaps: float) -> Floats:
+    """The same on the scale of the missing cases' share, and back to odds."""
+    completions = prepared.completions
+    weights = prepared.target.table.design.weights[completions.open]
+    chances = np.mean([own.chances for own in completions.imputations], axis=0)
+    log_odds, spread = logit(np.clip(chances, 1e-6, 1 - 1e-6)), chances * (1 - chances)
+    shares = np.array([np.average(expit(log_odds + s), weights=weights) for s in _LOG_ODDS_RATIOS])
+    share, variance, third = (
+        np.average(own, weights=weights) for own in (chances, spread, spread * (1 - 2 * chances))
+    )
+    changes = np.interp(shifts, _LOG_ODDS_RATIOS, shares) - share
+    changes = _allowing_for_skew(changes, gaps, variance, third)
+    return np.interp((share if start is None else start) + changes, shares, _LOG_ODDS_RATIOS)
+
+
+def _allowing_for_skew(shifts: Floats, gaps: float, variance: float, third: float) -> Floats:
+    """The test takes the shift δ to be the same whatever a case's chance q of a gap.
+
+    If the log-odds of a gap are straight in a skewed outcome, δ falls with q by δ²·κ₃/κ₂², to
+    first order. The test sees the slope of q·δ, which is short of δ by q times that. Nobody knows
+    whether they are straight, so the interval holds both readings.
+    """
+    lean = gaps * third / variance**2 if variance > 0 else 0
+    with np.errstate(invalid="ignore"):  # An unbounded end times no skew.
+        stretch = np.clip(np.nan_to_num(lean * shifts), -_MOST_STRETCH, _MOST_STRETCH)
+    own = shifts * np.exp(stretch)
+    return np.array([own[0], min(own[1], shifts[1]), max(own[2], shifts[2])])

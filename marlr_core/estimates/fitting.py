@@ -103,7 +103,8 @@ def _logistic(
             change = terms @ step
             coefficients += step * min(1, _LONGEST_STEP / max(np.abs(change).max(), 1e-300))
             # A rare level's own coefficient may grow for ever, and does no harm.
-            if working @ change**2 < 1e-7 and abs(step[-1]) * width < 1e-4:
+            is_finite = abs(step[-1]) * width < 1e-4 and inverse[-1, -1] * width**2 < 1e5
+            if working @ change**2 < 1e-7 and is_finite:
                 yield coefficients[-1], inverse[-1, -1], scores * (terms @ inverse[-1])
                 break
         else:

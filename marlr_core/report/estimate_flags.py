@@ -15,6 +15,7 @@ def flags(estimand: Estimand) -> list[str]:
         *(("--contrast", group) for group in estimand.contrast or ()),
         *(("--adjust", name) for name in estimand.adjust),
         *(("--given", format_pair(*pair)) for pair in estimand.among),
+        ("--limits", estimand.limits and "..".join(map(_number, estimand.limits))),
         ("--odds-ratio" if estimand.event else "--shift", estimand.shift),
         ("--shift-in", estimand.shift_in),
         ("--threshold", estimand.threshold),
@@ -25,8 +26,6 @@ def flags(estimand: Estimand) -> list[str]:
         if value is not None:
             text = _number(value) if isinstance(value, float) else str(value)
             arguments += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
-    if estimand.limits:
-        arguments += ["--limits", *map(_number, estimand.limits)]
     return arguments + ["--logistic"] * estimand.logistic
 
 

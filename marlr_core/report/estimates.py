@@ -4,6 +4,7 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from marlr_core.estimates.answer import Answer, Tipping
@@ -45,7 +46,7 @@ class WordedAnswer(Answer):
 def sentences(answer: Answer) -> list[str]:
     """All that there is to say, the most important first."""
     said = [headline(answer), sentence(answer), yardstick(answer), *_other_groups(answer)]
-    return list(filter(None, dict.fromkeys([*said, claim_sentence(answer)])))
+    return list(filter(None, dict.fromkeys([*said, claim_sentence(answer), *_left_aside(answer)])))
 
 
 def headline(answer: Answer) -> str:
@@ -149,7 +150,7 @@ def side_by_side(answer: Answer) -> pd.DataFrame:
             )
         )
     if answer.claim:
-        rows.append(row("Your claim", answer.claim, "the claim holds, with one shift for all"))
+        rows.append(row("Your claim", answer.claim, "the claim holds"))
     if answer.network:
         em, aim = _network_assumptions(answer.network)
         rows.append(row("Your network, MAR (EM)", answer.network.em, em))
@@ -275,6 +276,22 @@ def _other_groups(answer: Answer) -> list[str]:
         return []
     ways = ", or if ".join(_departure(answer, own, shift) for own, shift in found)
     return [f"With a shift in one group alone, it tips if {ways}."]
+
+
+def _left_aside(answer: Answer) -> list[str]:
+    target, said = answer.prepared.target, []
+    table, names = target.table, (*target.estimand.outcomes, *target.predictors)
+    if skipped := [name for name in names if table[name].not_asked.any()]:
+        cases = int(np.any([table[name].not_asked for name in skipped], axis=0).sum())
+        said.append(f"It leaves out the {counted(cases, 'case')} not asked {quoted(skipped)}.")
+    others = {*table.predictors(target.estimand.outcome), *table.rules, *target.estimand.columns}
+    flags = [name for name in table.names if table[name].is_informative and name not in others]
+    if flags and answer.mar and answer.n_open:
+        said.append(
+            f"{quoted(flags)} tells exactly whose outcome is missing, so it can't help to predict "
+            "it. If it marks a different kind of case, MAR says nothing about them."
+        )
+    return said
 
 
 def _movement(answer: Answer) -> str:

@@ -111,7 +111,7 @@ def test_the_pooled_answer_equals_statsmodels_on_the_completed_tables(people):
     def arguments(data):
         return [data["y"], np.column_stack([data["sex"] == "m", data["x"], np.ones(600)])]
 
-    pooled = MI(Replay(), OLS, arguments, burn=0, skip=0, rep=6).fit()
+    pooled = MI(Replay(), OLS, arguments, burn=0, skip=0, nrep=6).fit()
     answer = marlr.estimate(frame, "y", **asked)
     assert numbers(answer, "shifted")[:2] == pytest.approx([pooled.params[0], pooled.bse[0]])
 

@@ -109,6 +109,17 @@ def test_a_true_claim_corrects_the_mean():
     assert answer.claim.se > 2 * answer.mar.se
 
 
+def test_a_claim_corrects_a_skewed_mean_further_than_one_shift_would():
+    rng = np.random.default_rng(8)
+    x, y = rng.integers(2, size=60_000), rng.gamma(4, 0.5, 60_000)
+    frame = pd.DataFrame(
+        {"x": x, "y": pd.Series(y).mask(rng.random(60_000) < expit(2 * x - 4 + y))}
+    )
+    answer = marlr.estimate(frame, "y", claim=marlr.Claim("y", "x"), m=10)
+    constant = answer.at(answer.claim_test.shift, None, None).shifted
+    assert abs(answer.claim.estimate - 2) < abs(constant.estimate - 2) / 2
+
+
 def test_a_claims_odds_ratio_serves_either_level():
     rng = np.random.default_rng(5)
     x, y = rng.integers(2, size=8000), rng.random(8000) < 0.4
@@ -128,6 +139,7 @@ def test_cases_not_asked_are_outside_the_estimand():
     assert (answer.n_cases, answer.n_open) == (326, 6)
     assert answer.mar.estimate == pytest.approx(0.25, abs=0.004)
     assert answer.bounds == pytest.approx((80 / 326, 86 / 326))
+    assert "600 cases" in str(answer)
 
 
 @pytest.mark.parametrize(
@@ -141,11 +153,17 @@ def test_cases_not_asked_are_outside_the_estimand():
 def test_where_nobody_answered_there_are_bounds_and_no_point(silent, named):
     frame = trial().assign(sex=["f", "m"] * 200, y=["no", "no", "yes", "yes"] * 100)
     share = silent(frame).mean()
-    frame["y"] = frame["y"].mask(silent(frame))
+    frame["y"] = frame["y"].mask(silent(frame) | (frame.index % 7 == 0))
     answer = marlr.estimate(marlr.Table(frame, asked_if=False), "y", threshold=0.5)
     assert answer.table.loc["mar"].isna().all() and answer.tipping_point is None
     assert np.ptp(answer.mar_bounds) == pytest.approx(share)
     assert named in answer.sentence and answer.curve.empty
+
+
+def test_a_column_that_only_marks_the_gaps_is_named_and_not_used():
+    frame = trial().assign(works=lambda f: f["y"].notna())
+    answer = marlr.estimate(frame, "y", m=5)
+    assert answer.mar == marlr.estimate(trial(), "y", m=5).mar and "“works”" in str(answer)
 
 
 def test_a_differences_bounds_put_each_gap_at_its_worst():

@@ -56,6 +56,8 @@ def _claims(structure: Structure, incomplete: Collection[str]) -> Iterator[Claim
             blanket = parents.union(*families) - {own}
             apart.append((everyone - blanket - {own}, blanket))
         for others, given in apart:
+            # A link to a column with gaps may come from those, so that column's own claim tests it.
+            others = {i for i in others if name in incomplete or names[i] not in incomplete}
             if others:
                 yield Claim(name, sorted(names[i] for i in others), sorted(names[i] for i in given))
 

@@ -107,8 +107,8 @@ class Imputer:
         self._table, self._names, self._seed = table, list(names), seed
         self._as_levels = as_levels
         studied = [table[name] for name in names]
-        weights, strata = _design_variables(table)
-        flags = [_whether_recorded(table[name]) for name in gaps_of if table[name].missing.any()]
+        weights, strata = design_variables(table)
+        flags = [whether_recorded(table[name]) for name in gaps_of if table[name].missing.any()]
         place = max(_PLACE_OF_WEIGHTS, len(analysed))
         self._variables = [*studied[:place], *weights, *flags, *studied[place:], *strata]
         self._index = {v.name: self._variables.index(v) for v in studied}
@@ -281,7 +281,7 @@ class Imputer:
             self._matrix[gaps] = terms
 
 
-def _design_variables(table: Table) -> tuple[list[Variable], list[Variable]]:
+def design_variables(table: Table) -> tuple[list[Variable], list[Variable]]:
     """The weights and the strata as predictors, in a list each, which is empty if they are not."""
     weights, strata = (
         [own] if role in table.roles and len((own := table[table.roles[role]]).levels) > 1 else []
@@ -293,6 +293,6 @@ def _design_variables(table: Table) -> tuple[list[Variable], list[Variable]]:
     )
 
 
-def _whether_recorded(variable: Variable) -> Variable:
+def whether_recorded(variable: Variable) -> Variable:
     cells = variable.recorded.astype(np.int8)
     return Variable(variable.name, Kind.CATEGORICAL, pd.RangeIndex(2), None, cells)

@@ -38,6 +38,7 @@ class Moments(NamedTuple):
         groups: For the picture, the weighted means by group of each outcome's residual.
         predicted: MAR's prediction of each outcome, in the missing cases.
         predicted_means: Its weighted mean over them.
+        leverage: Their p·a, which is how much each weighs in the test.
         unmatched: The share of cases that hardly anybody who answered is like.
     """
 
@@ -47,12 +48,16 @@ class Moments(NamedTuple):
     overall: Floats
     predicted: Floats
     predicted_means: Floats
+    leverage: Floats
     unmatched: float
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """What all imputations share. `outcomes` has a column for Y, or one for each of its levels."""
+    """What all imputations share. `outcomes` has a column for Y, or one for each of its levels.
+
+    `groups` are the picture's. A case that takes no part has a weight of 0.
+    """
 
     column: Variable
     outcomes: Floats
@@ -60,6 +65,7 @@ class Layout:
     given: Sequence[Variable]
     others: Sequence[Variable]
     groups: Ints
+    weights: Floats
     design: Design
 
     @cached_property
@@ -77,9 +83,9 @@ class Layout:
         matrix = basis.matrix(values, len(recorded))
         inner = basis.among(range(n_given + len(self.unrelated)))
         given = basis.among(range(n_given))
-        asked = ~self.column.not_asked & ~np.isnan(completed.get(self.column.name, 0))
-        asked &= ~np.isnan(values[n_given : n_given + len(self.unrelated)]).all(axis=0)
-        weights = self.design.weights * asked
+        unrelated = values[n_given : n_given + len(self.unrelated)]
+        asked = ~np.isnan(completed.get(self.column.name, 0)) & ~np.isnan(unrelated).all(axis=0)
+        weights = self.weights * asked
 
         own = np.searchsorted(inner, given)
         x = Instrument.of(matrix[:, inner], basis.groups[inner], own, recorded, weights)
@@ -106,6 +112,7 @@ class Layout:
             np.average(filled, axis=0, weights=x.weights),
             predicted[~recorded & (weights > 0)],
             (weights * ~recorded) @ predicted / max(weights @ ~recorded, 1e-300),
+            (x.weights * x.direction)[~recorded & (weights > 0)],
             unmatched,
         )
 
@@ -113,14 +120,14 @@ class Layout:
         self, matrix: Floats, recorded: Bools, weights: Floats, chance: Floats
     ) -> tuple[Floats, Floats, float]:
         """Y completed doubly robustly, its prediction, and the share of cases without a match."""
-        counted, groups = (weights > 0).astype(float), self.basis.groups
+        groups = self.basis.groups
         answers = chance
-        if self.others:  # Unweighted, since the weights are among the other columns.
-            answers = expit(fit_logistic(matrix, recorded.astype(float), groups, counted).left_out)
+        if self.others:
+            answers = expit(fit_logistic(matrix, recorded.astype(float), groups, weights).left_out)
         stretch = chance / answers
         predicted = np.column_stack(
             [
-                fit_linear(matrix, outcome, groups, counted * recorded).left_out
+                fit_linear(matrix, outcome, groups, weights * recorded).left_out
                 for outcome in self.outcomes.T
             ]
         )

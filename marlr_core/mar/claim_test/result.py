@@ -13,14 +13,13 @@ class Profile:
     """The claim's column in groups of `by`, adjusted for the given columns. MAR makes it flat.
 
     `completed` is each group's mean, or share of the level, with the gaps filled as MAR predicts,
-    and `errors` its standard error. `recorded` is the same among those who answered.
+    and `errors` its standard error. `missing` is its share of gaps.
     """
 
     by: str
     groups: tuple[str, ...]
     cases: Floats
     missing: Floats
-    recorded: Floats
     completed: Floats
     errors: Floats
     overall: float
@@ -38,7 +37,7 @@ class ClaimTest:
         shift_error: The standard error of `shift`, or of its logarithm for an odds ratio.
         predicted: The missing values' mean under MAR, or their share of `level`: what shifts.
         strength_pvalue: Small when `unrelated_to` moves the gaps, which a test needs.
-        claim_pvalue: Small when the column depends on `unrelated_to` in a way that no shift explains.
+        claim_pvalue: Small when the claim fails in a way that no shift explains.
         drivers: The columns outside the claim that were allowed to explain the gaps.
     """
 

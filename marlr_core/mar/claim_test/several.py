@@ -42,10 +42,17 @@ def deciding(tests: Sequence[ClaimTest]) -> tuple[ClaimTest, float, float]:
         return _PRECEDENCE.index(test.reason), test.claim_pvalue if is_misfit else test.pvalue
 
     with_gaps = max(sum(test.n_missing > 0 for test in tests), 1)
+    # A claim takes its other columns for MAR, so it may fail just because one of them is not.
+    not_mar = {test.claim.column for test in tests if test.reason is Reason.CONFLICT}
+    standing = [
+        test
+        for test in tests
+        if test.reason is not Reason.CLAIM_FAILS or not_mar.isdisjoint(test.claim.columns[1:])
+    ]
     return (
-        min(tests, key=order),
+        min(standing, key=order),
         min(1.0, with_gaps * min(test.pvalue for test in tests)),
-        min(1.0, len(tests) * min(test.claim_pvalue for test in tests)),
+        min(1.0, len(tests) * min(test.claim_pvalue for test in standing)),
     )
 
 

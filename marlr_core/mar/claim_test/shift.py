@@ -4,13 +4,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from marlr_core.arrays import Floats
 
 # Beyond these log-odds an odds ratio is 0 or infinite for any reader.
-_FAR = 12.0
+_LOG_RATIOS = np.linspace(-8, 8, 161)
 
 
 class Shift(NamedTuple):
@@ -34,20 +33,19 @@ def solve_shift(sums: Floats, covariance: Floats, critical: float) -> Shift:
     return Shift(float(value), float((-b - half) / a), float((-b + half) / a), float(error))
 
 
-def as_odds_ratio(shift: Shift, predicted: Floats) -> Shift:
-    """A shift of a share, as the factor on each missing case's odds that brings it about."""
-    log_odds = logit(np.clip(predicted, 0.01, 0.99))
-    start = expit(log_odds).mean()
+def as_odds_ratio(shift: Shift, predicted: Floats, leverage: Floats) -> Shift:
+    """A shift of a share, as the factor on each missing case's odds that has the same effect.
 
-    def log_ratio(change: float) -> float:
-        def excess(step: float) -> float:
-            return float(expit(log_odds + step).mean() - start - change)
-
-        if excess(-_FAR) * excess(_FAR) > 0:
-            return math.copysign(math.inf, change)
-        return float(brentq(excess, -_FAR, _FAR))
-
-    centre, low, high = map(log_ratio, shift[:3])
-    chances = expit(log_odds + np.clip(centre, -_FAR, _FAR))
-    slope = float((chances * (1 - chances)).mean())
-    return Shift(math.exp(centre), math.exp(low), math.exp(high), shift.error / slope)
+    One factor moves each case's chance by another amount, and the test weighs them by `leverage`.
+    """
+    chances = np.clip(predicted, 0.01, 0.99)
+    log_odds = logit(chances)
+    effects = np.array([leverage @ (expit(log_odds + step) - chances) for step in _LOG_RATIOS])
+    effects /= leverage.sum()
+    middle = len(effects) // 2
+    effects[middle:] = np.maximum.accumulate(effects[middle:])
+    effects[middle::-1] = np.minimum.accumulate(effects[middle::-1])
+    centre, low, high = np.interp(shift[:3], effects, _LOG_RATIOS, -np.inf, np.inf)
+    slope = np.interp(centre, _LOG_RATIOS, np.gradient(effects, _LOG_RATIOS))
+    error = float(shift.error / slope) if slope > 0 else math.inf
+    return Shift(math.exp(centre), math.exp(low), math.exp(high), error)

@@ -8,6 +8,7 @@ from scipy.special import stdtr, stdtrit
 
 from marlr_core.arrays import Floats
 from marlr_core.errors import InputError
+from marlr_core.mar.claim_test.given_gaps import seen_beside, stand_in_weights
 from marlr_core.mar.claim_test.moments import Layout, Moments, Sums
 from marlr_core.mar.claim_test.pooling import pooled, pooled_pvalue
 from marlr_core.mar.claim_test.result import ClaimTest, Profile
@@ -16,7 +17,7 @@ from marlr_core.mar.verdict import MIN_CASES, MIN_INCOMPLETE, Reason
 from marlr_core.networks.claims import Claim
 from marlr_core.parallel import Progress
 from marlr_core.phrases import quoted
-from marlr_core.regression.imputation import impute_values
+from marlr_core.regression.imputation import design_variables, impute_values, one_blas_thread
 from marlr_core.regression.screening import strongest
 from marlr_core.regression.variance import zero_pvalue
 from marlr_core.table.bins import binned
@@ -58,24 +59,23 @@ def claim_test(
 
     gaps = np.where(counted, column.missing, np.nan)
     outside = [table[name] for name in allowed if name not in claim.columns]
-    others = _possible_drivers(outside, column, gaps) if n_missing else []
+    others = strongest(seen_beside(outside, column), [gaps], _MOST_OTHERS) if n_missing else []
     outcomes, levels = _outcomes(column)
     by = strongest(unrelated, [gaps if n_missing else outcomes[:, -1]], 1)[0]
     by = by if len(by.levels) <= _MOST_GROUPS else binned(by, 5 if by.is_quantity else _MOST_GROUPS)
-    design = [
-        _design_variable(table, role) for role in ("weights", "strata") if role in table.roles
-    ]
-    layout = Layout(
-        column,
-        outcomes,
-        unrelated,
-        given,
-        [*others, *(v for v in design if v.is_informative and n_missing)],
-        by.codes.astype(np.int64),
-        table.design,
-    )
-    completions = _completions(table, column, [*given, *unrelated, *others], seed, progress)
-    moments = [layout.moments(completed) for completed in completions]
+    # Under MAR the gaps may depend on how a case was sampled.
+    design = [v for own in design_variables(table) for v in own] if n_missing else []
+    with one_blas_thread():
+        weights = table.design.weights * counted
+        weights = stand_in_weights(column, given, [*unrelated, *others, *design], weights)
+        if np.count_nonzero(weights * column.recorded) < MIN_INCOMPLETE:
+            return result
+        groups = by.codes.astype(np.int64)
+        layout = Layout(
+            column, outcomes, unrelated, given, [*others, *design], groups, weights, table.design
+        )
+        completions = _completions(table, layout, others, seed, progress)
+        moments = [layout.moments(completed) for completed in completions]
     result = replace(
         result,
         drivers=tuple(other.name for other in others),
@@ -97,22 +97,6 @@ def _usable(table: Table, name: str) -> Variable:
     return variable
 
 
-def _possible_drivers(
-    outside: Sequence[Variable], column: Variable, gaps: Floats
-) -> list[Variable]:
-    # What is missing whenever the column is can't explain its gaps.
-    seen = [v for v in outside if (~v.missing)[column.missing].mean() >= 0.1]
-    return strongest(seen, [gaps], _MOST_OTHERS)
-
-
-def _design_variable(table: Table, role: str) -> Variable:
-    """Under MAR the gaps may depend on how a case was sampled."""
-    variable = table[table.roles[role]]
-    if role == "strata":
-        return binned(replace(variable, numbers=None), 64)
-    return replace(variable, kind=Kind.CONTINUOUS) if len(variable.levels) > 2 else variable
-
-
 def _outcomes(column: Variable) -> tuple[Floats, tuple[str, ...]]:
     """The column itself, or an indicator for each of its commonest levels, and those levels."""
     if column.is_quantity:
@@ -126,10 +110,12 @@ def _outcomes(column: Variable) -> tuple[Floats, tuple[str, ...]]:
 
 
 def _completions(
-    table: Table, column: Variable, used: Sequence[Variable], seed: int, progress: Progress | None
+    table: Table, layout: Layout, others: Sequence[Variable], seed: int, progress: Progress | None
 ) -> list[dict[str, Floats]]:
-    """Dropping the rows with gaps in other columns would select on Y, so those are imputed."""
-    lacking = np.any([variable.missing for variable in used], axis=0).mean()
+    """Dropping the rows with gaps in X or in outside columns would select on Y."""
+    column, used = layout.column, [*layout.given, *layout.unrelated, *others]
+    gaps = [variable.missing for variable in (*layout.unrelated, *others)]
+    lacking = np.any(gaps, axis=0)[layout.weights > 0].mean()
     if not lacking:
         return [{}]
     names = [column.name, *(variable.name for variable in used)]
@@ -176,7 +162,7 @@ def _judged(
     predicted = moments[0].predicted[:, shown]
     if pvalue <= alpha and not _is_possible(shift, predicted, layout.column):
         return replace(result, reason=Reason.CLAIM_FAILS, claim_pvalue=pvalue), shown
-    shift = as_odds_ratio(shift, predicted) if levels else shift
+    shift = as_odds_ratio(shift, predicted, moments[0].leverage) if levels else shift
     passed = Reason.NO_CONFLICT if result.n_missing >= MIN_INCOMPLETE else Reason.FEW_CASES
     tested = replace(
         result,
@@ -202,9 +188,8 @@ def _is_possible(shift: Shift, predicted: Floats, column: Variable) -> bool:
 
 def _profile(by: Variable, layout: Layout, moments: Sequence[Moments], shown: int) -> Profile:
     column, size = layout.column, len(by.levels)
-    weights = layout.design.weights * ~column.not_asked
+    weights = layout.weights
     cases, answers = by.cases(weights), by.cases(weights * column.recorded)
-    totals = by.cases(weights * np.nan_to_num(layout.outcomes[:, shown]))
     (means, covariance), _ = pooled(
         [own.groups for own in moments], layout.design.degrees_of_freedom
     )
@@ -215,7 +200,6 @@ def _profile(by: Variable, layout: Layout, moments: Sequence[Moments], shown: in
         groups=tuple(label for label, kept in zip(by.labels, used, strict=True) if kept),
         cases=by.cases((weights > 0).astype(float))[used],
         missing=1 - answers[used] / cases[used],
-        recorded=totals[used] / answers[used],
         completed=overall + means[own][used],
         errors=np.sqrt(covariance.diagonal()[own][used]),
         overall=overall,

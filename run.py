@@ -6,6 +6,7 @@ python run.py --tests    runs the tests
 It installs into the active virtual environment, or else into `.venv` beside this file.
 """
 
+import os
 import signal
 import subprocess
 import sys
@@ -44,7 +45,9 @@ def main(arguments: list[str]) -> int:
         command, folder = [installed_python("[test]"), "-m", "pytest", *arguments[1:]], ROOT
     else:
         command, folder = [installed_python(""), "-m", "marlr_core", *arguments], None
-    with subprocess.Popen(command, cwd=folder) as process:
+    # `marlr` is not on the PATH here, so a report's command must name this script.
+    environment = os.environ | ({} if folder else {"MARLR_RUN_SCRIPT": sys.argv[0]})
+    with subprocess.Popen(command, cwd=folder, env=environment) as process:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the command, which ends.
         signal.signal(signal.SIGTERM, lambda *_: process.terminate())
         return process.wait()

@@ -25,8 +25,8 @@ import marlr_core as marlr
 from marlr_core.likelihood.face_value import probabilities
 from marlr_core.likelihood.overlap import find_overlap
 from marlr_core.networks.bundled import load_bundled
+from marlr_core.networks.models import load_model
 from marlr_core.networks.network import Network
-from marlr_core.table.coding import encode
 
 
 def seconds(call: Callable[[], object], repeats: int, clock: Callable[[], float]) -> float:
@@ -76,7 +76,7 @@ def peer() -> None:
             fit = marlr.likelihood_ratio(frame, name)
             ours = seconds(partial(marlr.likelihood_ratio, frame, name), 15, time.process_time)
             theirs, fitted = pyagrum_em(frame, network)
-            table = encode(frame, levels=dict(zip(network.names, network.levels, strict=True)))
+            table = load_model(network).encode(marlr.Table(frame))
             their_ll = table.shares @ np.log(probabilities(fitted, table.masks))
             times = f"{theirs:.2f} s", f"{1000 * ours:.1f} ms", f"{theirs / ours:.0f}"
             print_row(name, seed, *times, f"{their_ll:.6f}", f"{fit.ll_fv:.6f}")
@@ -113,7 +113,7 @@ def alarm_row(n: int, mu: float, sigma: float) -> tuple[object, ...]:
     fit = marlr.likelihood_ratio(frame, "alarm")
     elapsed = time.perf_counter() - start
     done.set()
-    masks = encode(frame).masks
+    masks = load_model("alarm").encode(marlr.Table(frame)).masks
     overlap = find_overlap(masks)
     cells = f"{len(overlap.masks):,}" if overlap else "too many"
     lr = f"{'' if fit.exact else '≤ '}{fit.lr:.3f}"

@@ -3,19 +3,19 @@
 from collections.abc import Hashable
 from typing import Any
 
-import pandas as pd
-
 from marlr_core.arrays import Seed
 from marlr_core.errors import InputError
-from marlr_core.learning.structural_em import resolve
+from marlr_core.learning.structural_em import structure_for
 from marlr_core.likelihood.ratio import LikelihoodRatio, compute_ratio
 from marlr_core.mar.test import estimate_power, run_mar_test
+from marlr_core.networks.models import load_model
 from marlr_core.parallel import Progress, root_seed
 from marlr_core.report.result import MarTestResult, Power, worded, worded_power
+from marlr_core.table.table import as_table
 
 
 def mar_test(
-    frame: pd.DataFrame,
+    frame: Any,
     model: Any = "auto",
     counts: Hashable | None = None,
     *,
@@ -27,22 +27,21 @@ def mar_test(
     """Test whether the values in `frame` can be missing at random if `model` is right.
 
     Args:
-        frame: Categorical columns of any dtype. A cell like `{low|mid}` is partly observed.
-        model: "independent", "naive-bayes:COLUMN", "saturated",
-            a bundled network's name, a network file's path, a model string such as
-            "[A][B|A]", or a pgmpy graph. Only its structure and levels are used.
-            "auto" states no model, and "tree" and "learned" take one from the data, so none of
-            these three gives a verdict on MAR.
-        counts: The column that holds each row's number of cases, if any.
-        n_resamples: How many tables to draw from the fitted model under MAR.
+        frame: A `Table`, or a DataFrame to make one of with the defaults.
+        model: A `Claim` or a list of them. Or a network: "independent", "naive-bayes:COLUMN",
+            "saturated", a bundled network's name, a network file's path, a model string such as
+            "[A][B|A]", or a pgmpy graph, of which only the structure and levels are used.
+            "auto" states no belief and diagnoses the gaps. "tree" and "learned" take a network
+            from the data. None of these three gives a verdict on MAR.
+        counts: For a DataFrame, the column that holds each row's number of cases.
+        n_resamples: How many tables to draw from a categorical network fitted under MAR.
         alpha: The significance level.
         rng: A seed or generator. One seed gives one result on any number of workers.
         progress: Called with (stage, done, total) as the work goes on.
     """
+    table = as_table(frame, counts)
     return worded(
-        run_mar_test(
-            frame, model, counts, n_resamples=n_resamples, alpha=alpha, rng=rng, progress=progress
-        )
+        run_mar_test(table, model, n_resamples=n_resamples, alpha=alpha, rng=rng, progress=progress)
     )
 
 
@@ -65,12 +64,14 @@ def power(
 
 
 def likelihood_ratio(
-    frame: pd.DataFrame, model: Any, counts: Hashable | None = None, *, rng: Seed = 0
+    frame: Any, model: Any, counts: Hashable | None = None, *, rng: Seed = 0
 ) -> LikelihoodRatio:
     """LR and its three terms, per case, in nats.
 
     LR alone can't be read as evidence for or against MAR: `mar_test` gives it a null distribution.
-    `model` and `counts` are as there, but that "auto" here means "learned".
+    `model` and `counts` are as there, but that "auto" here means "learned", and that every
+    different value is a level.
     """
-    seed = root_seed(rng)
-    return compute_ratio(*resolve(frame, model, counts, seed), rng=seed)
+    seed, loaded = root_seed(rng), load_model(model)
+    observations = loaded.encode(as_table(frame, counts))
+    return compute_ratio(observations, structure_for(loaded, observations, seed), rng=seed)

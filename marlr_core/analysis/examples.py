@@ -10,7 +10,7 @@ import pandas as pd
 
 from marlr_core.analysis.pipeline import Source
 from marlr_core.arrays import Bools, Floats
-from marlr_core.sensitivity.question import Question
+from marlr_core.estimates.estimand import Estimand
 
 _PATIENTS = 3000
 _CHAIN = "[smoker][bronchitis|smoker][cough|bronchitis]"
@@ -24,7 +24,7 @@ class Example:
     content: Callable[[], bytes]
     model: str
     credit: str = _CLINIC
-    question: Question | None = None
+    question: Estimand | None = None
 
 
 def example_source(key: str) -> Source:
@@ -52,7 +52,7 @@ def _published(name: str) -> Callable[[], bytes]:
     return files(__package__).joinpath("tables", name).read_bytes
 
 
-_COUGHING = Question((("cough", "yes"),), (("smoker", "yes"),))
+_COUGHING = Estimand.of("cough", event="yes", among={"smoker": "yes"})
 
 EXAMPLES = {
     "slovenia": Example(
@@ -62,7 +62,7 @@ EXAMPLES = {
         _published("slovenia.csv"),
         "auto",
         "Rubin, Stern and Vehovar 1995, as in Gelman et al., Bayesian Data Analysis, section 18.6.",
-        Question((("attendance", "yes"), ("independence", "yes"))),
+        Estimand.of(event={"attendance": "yes", "independence": "yes"}),
     ),
     "crime": Example(
         "Crime survey",

@@ -6,13 +6,20 @@ from functools import cached_property
 from pathlib import PurePath
 
 from marlr_core.analysis.choices import Choices
-from marlr_core.analysis.preparation import Prepared, prepare
+from marlr_core.diagnosis.diagnose import Diagnosis, diagnose
+from marlr_core.estimates.answer import Answer
+from marlr_core.estimates.network import network_answers
+from marlr_core.estimates.prepared import Prepared, prepare
+from marlr_core.mar.claim_test.test import claim_test
 from marlr_core.mar.network_test.power import RejectionRate
 from marlr_core.mar.test import MarTest, estimate_power, run_mar_test
-from marlr_core.parallel import Progress
-from marlr_core.reading.files import Contents, check_columns, parse_table
-from marlr_core.sensitivity.assess import assess
-from marlr_core.sensitivity.result import Sensitivity
+from marlr_core.parallel import Progress, root_seed
+from marlr_core.reading.contents import Contents
+from marlr_core.reading.files import parse_table
+from marlr_core.table.table import Table
+
+# Estimates come with 95% intervals, whatever the level of the test.
+_ESTIMATE_ALPHA = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,45 +43,54 @@ class Source:
 class Analysis:
     source: Source
     choices: Choices
-    prepared: Prepared
+    contents: Contents
     result: MarTest
     power: RejectionRate | None
-    sensitivity: Sensitivity | None
+    answer: Answer | None
+
+    @property
+    def diagnosis(self) -> Diagnosis:
+        return self.result.diagnosis
+
+    @property
+    def table(self) -> Table:
+        return self.diagnosis.table
 
 
 def analyse(source: Source, choices: Choices, progress: Progress | None = None) -> Analysis:
     """Take every step. The page takes the same ones singly, and remembers each."""
-    prepared = prepare(read(source, choices), choices.columns, choices.model)
+    contents = read(source, choices)
+    diagnosis = describe(contents, choices)
     if choices.group_by is not None:
-        check_columns([choices.group_by], prepared.tested, "test")
-    sensitivity = None
-    if choices.question is not None:  # First, so that a slip in the question shows at once.
-        sensitivity = assess(
-            prepared.frame,
-            choices.question,
-            choices.model,
-            prepared.counts,
-            rng=choices.seed,
-            progress=progress,
-        )
-    result = run_test(prepared, choices, progress)
-    strength = measure_power(result, choices, progress)
-    return Analysis(source, choices, prepared, result, strength, sensitivity)
+        diagnosis.rates(choices.group_by)
+    # Before the test, so that a slip in the question shows at once.
+    prepared = impute(diagnosis.table, choices, progress)
+    result = run_test(diagnosis, choices, progress)
+    power = measure_power(result, choices, progress)
+    answer = prepared and answer_from(prepared, choices, progress)
+    return Analysis(source, choices, contents, result, power, answer)
 
 
 def read(source: Source, choices: Choices) -> Contents:
     return parse_table(source.data, source.name, choices.reading)
 
 
-def run_test(prepared: Prepared, choices: Choices, progress: Progress | None) -> MarTest:
+def describe(contents: Contents, choices: Choices) -> Diagnosis:
+    """The table, with a diagnosis whose parts are worked out on use."""
+    table = Table(contents.to_frame(), **choices.table)
+    table.check_cases()
+    return diagnose(table, alpha=choices.alpha, rng=choices.seed)
+
+
+def run_test(diagnosis: Diagnosis, choices: Choices, progress: Progress | None) -> MarTest:
     return run_mar_test(
-        prepared.frame,
-        choices.model,
-        prepared.counts,
+        diagnosis.table,
+        choices.claims or choices.model,
         n_resamples=choices.resamples,
         alpha=choices.alpha,
         rng=choices.seed,
         progress=progress,
+        diagnosis=diagnosis,
     )
 
 
@@ -82,3 +98,17 @@ def measure_power(
     result: MarTest, choices: Choices, progress: Progress | None
 ) -> RejectionRate | None:
     return estimate_power(result, rng=choices.seed, progress=progress) if choices.power else None
+
+
+def impute(table: Table, choices: Choices, progress: Progress | None) -> Prepared | None:
+    """The costly part of the estimate. It holds for any shift and threshold."""
+    return choices.estimand and prepare(table, choices.estimand, root_seed(choices.seed), progress)
+
+
+def answer_from(prepared: Prepared, choices: Choices, progress: Progress | None) -> Answer:
+    """With the rows that the claim or the stated network adds. `Answer.at` moves the shift."""
+    assert choices.estimand is not None
+    table, claim, seed = prepared.target.table, choices.outcome_claim, choices.seed
+    tested = claim and claim_test(table, claim, alpha=_ESTIMATE_ALPHA, seed=seed, progress=progress)
+    network = network_answers(prepared, choices.model, seed, progress)
+    return Answer(prepared, choices.estimand, tested, network)

@@ -10,7 +10,7 @@ from marlr_core.cli import serve, simulate, study, testing
 from marlr_core.errors import InputError
 
 _COMMANDS = {
-    "test": (testing, "test a data file for missing at random"),
+    "test": (testing, "see who is missing in a file, test MAR, and see if it changes your answer"),
     "simulate": (simulate, "write one simulated incomplete data set as CSV"),
     "study": (study, "write LR and its terms for many simulated data sets as CSV"),
 }

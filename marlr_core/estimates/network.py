@@ -73,9 +73,7 @@ def network_answers(
     """None unless the user stated the network, and asks a simple sample for a share within it."""
     chosen, target = load_model(model), prepared.target
     table = target.table
-    names = chosen.structure.names if chosen.structure else table.names
-    if not chosen.structure:
-        names = tuple(name for name in names if table[name].is_informative)
+    names = chosen.columns(table)
     structure = chosen.fixed_structure(names)
     conditions = (*target.among, *_who_was_asked(target))
     used = {condition.column for condition in (*target.event, *conditions)}
@@ -86,7 +84,7 @@ def network_answers(
         or table.has_design
         or not used <= set(names)
         or not all(len(table[name].levels) <= MAX_LEVELS for name in names)
-        or any(table[name].is_quantity and not table[name].is_discrete for name in names)
+        or not chosen.is_categorical(table)
     ):
         return None
     observations = table.observations(names, chosen.levels)

@@ -1,11 +1,9 @@
 """Structures learned from all the rows, incomplete ones too, by structural EM."""
 
 import math
-from collections.abc import Hashable
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-import pandas as pd
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 
 from marlr_core.arrays import Seed
@@ -14,7 +12,7 @@ from marlr_core.learning.contingency import Cases
 from marlr_core.learning.expected_counts import expected_cases
 from marlr_core.learning.order_search import search_order
 from marlr_core.likelihood.face_value import fit_em
-from marlr_core.networks.models import Model, load_model
+from marlr_core.networks.models import Model
 from marlr_core.networks.network import Structure
 from marlr_core.table.observations import Observations
 
@@ -23,15 +21,6 @@ LearnedKind = Literal["tree", "learned"]
 _MAX_ROUNDS = 5
 _MAX_PARENTS = 4
 _MAX_TABLE = 2000
-
-
-def resolve(
-    frame: pd.DataFrame, model: Any, counts: Hashable | None, rng: Seed
-) -> tuple[Observations, Structure]:
-    """The observations, and the graph that `model` gives them. "auto" counts as "learned"."""
-    loaded = load_model(model)
-    observations = loaded.encode(frame, counts)
-    return observations, structure_for(loaded, observations, rng)
 
 
 def structure_for(model: Model, observations: Observations, rng: Seed) -> Structure:

@@ -1,22 +1,28 @@
-"""From a table and a model to the test that suits them, and its numbers."""
+"""From a table and a belief to the test that suits them, and its numbers."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Any
 
-import pandas as pd
+import numpy as np
 
 from marlr_core.arrays import Seed
+from marlr_core.diagnosis.diagnose import Diagnosis, diagnose
 from marlr_core.errors import InputError
 from marlr_core.learning.structural_em import structure_for
+from marlr_core.mar.claim_test.result import ClaimTest
+from marlr_core.mar.claim_test.several import deciding, several_claims
 from marlr_core.mar.network_test.power import RejectionRate, paper_sigma, rejection_rate
 from marlr_core.mar.network_test.result import NetworkTest
-from marlr_core.mar.network_test.test import mcar_check, network_test, untested
+from marlr_core.mar.network_test.test import network_test
 from marlr_core.mar.verdict import Reason
-from marlr_core.networks.models import load_model
+from marlr_core.networks.claims import Claim, claims_of
+from marlr_core.networks.models import Model, load_model
 from marlr_core.networks.network import Structure
 from marlr_core.parallel import Progress, root_seed
-from marlr_core.simulation.scenario import MAX_CASES, Scenario, require_whole
+from marlr_core.simulation.scenario import Scenario, require_whole
+from marlr_core.table.table import Table
 
 MAX_RESAMPLES = 9999
 
@@ -25,65 +31,69 @@ MAX_RESAMPLES = 9999
 class MarTest(NetworkTest):
     """The test's numbers, and what was tested.
 
-    `structure` is None if no model was stated, and `learned` says whether the data chose it.
+    Attributes:
+        structure: The network, if there is one. `learned` says whether the data chose it.
+        claims: The test of each claim, if claims gave the verdict. `pvalue` and `model_pvalue`
+            then allow for their number.
+        claim: The one of those that decided. `shift` and `shift_interval` are its own.
+        outside_drivers: Columns beyond a categorical network that explain its gaps. LR can't
+            allow for them, so the network's claims had the last word.
+        binned: The columns of the test that the user cut into bins.
     """
 
     n_cases: int
     n_incomplete: int
     missing_share: float
     model: str
-    structure: Structure | None
-    learned: bool
+    diagnosis: Diagnosis = field(repr=False)
+    structure: Structure | None = None
+    learned: bool = False
+    claims: tuple[ClaimTest, ...] = field(default=(), repr=False)
+    claim: ClaimTest | None = None
+    shift: float | None = None
+    shift_interval: tuple[float, float] | None = None
+    outside_drivers: tuple[str, ...] = ()
+    binned: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class _Job:
+    table: Table
+    diagnosis: Diagnosis
+    n_resamples: int
+    alpha: float
+    seed: int
+    progress: Progress | None
 
 
 def run_mar_test(
-    frame: pd.DataFrame,
+    table: Table,
     model: Any,
-    counts: Hashable | None = None,
     *,
     n_resamples: int = 199,
     alpha: float = 0.05,
     rng: Seed = 0,
     progress: Progress | None = None,
+    diagnosis: Diagnosis | None = None,
 ) -> MarTest:
-    """The public `mar_test`, without the words."""
+    """The public `mar_test`, without the words. A `diagnosis` at hand is not made again."""
     require_whole("The number of resamples", n_resamples, 1, MAX_RESAMPLES)
-    if not 0 < alpha < 1:
-        raise InputError(f"The significance level must lie between 0 and 1, not {alpha}.")
+    if not (isinstance(alpha, Real) and 0 < alpha < 1):
+        raise InputError(f"The significance level must lie between 0 and 1, not {alpha!r}.")
+    table.check_cases()
+    seed = root_seed(rng)
+    diagnosis = diagnosis or diagnose(table, alpha=alpha, rng=seed)
+    job = _Job(table, diagnosis, n_resamples, alpha, seed, progress)
+    if isinstance(model, Claim | list | tuple):
+        claims = [model] if isinstance(model, Claim) else model
+        if not claims or not all(isinstance(claim, Claim) for claim in claims):
+            raise InputError(
+                "A list of beliefs must hold one marlr.Claim or more, and nothing else."
+            )
+        return _by_claims(job, _untested(job, "claims", table.names), claims)
     loaded = load_model(model)
-    observations = loaded.encode(frame, counts)
-    if (observations.counts % 1).any():
-        raise InputError("A test needs whole numbers of cases, but the counts have fractions.")
-    if observations.n > MAX_CASES:
-        raise InputError(
-            f"The table has {observations.n:,.0f} cases, and the limit for a test is {MAX_CASES:,}."
-        )
-    seed, learned = root_seed(rng), loaded.kind in ("tree", "learned")
-    if loaded.kind == "auto":
-        structure = None
-        test = untested(Reason.NO_CLAIM, mcar_check(observations, n_resamples, seed), alpha)
-    else:
-        structure = structure_for(loaded, observations, seed)
-        test = network_test(
-            observations,
-            structure,
-            n_resamples=n_resamples,
-            alpha=alpha,
-            seed=seed,
-            progress=progress,
-        )
-    if not observations.coarse.any():
-        test = replace(test, reason=Reason.NOTHING_MISSING)
-    elif learned:
-        test = replace(test, reason=Reason.MODEL_FROM_DATA, could_flip=False)
-    return MarTest(
-        **vars(test),
-        n_cases=round(observations.n),
-        n_incomplete=round(observations.n_incomplete),
-        missing_share=float(observations.shares @ observations.coarse.mean(axis=1)),
-        model=loaded.name,
-        structure=structure,
-        learned=learned,
+    return (
+        _untested(job, "auto", table.names) if loaded.kind == "auto" else _by_network(job, loaded)
     )
 
 
@@ -109,3 +119,89 @@ def estimate_power(
         seed=root_seed(rng),
         progress=progress,
     )
+
+
+def _by_network(job: _Job, model: Model) -> MarTest:
+    table, names = job.table, model.columns(job.table)
+    stated = model.fixed_structure(names)
+    if stated and (table.has_design or not model.is_categorical(table)):
+        return _by_its_claims(job, replace(_untested(job, model.name, names), structure=stated))
+
+    observations = model.encode(table, draft=stated is None)
+    structure = stated or structure_for(model, observations, job.seed)
+    numbers = network_test(
+        observations,
+        structure,
+        n_resamples=job.n_resamples,
+        alpha=job.alpha,
+        seed=job.seed,
+        progress=job.progress,
+    )
+    test = MarTest(
+        **vars(numbers) | _extent(table, names),
+        model=model.name,
+        diagnosis=job.diagnosis,
+        structure=structure,
+        learned=stated is None,
+    )
+    if not test.n_incomplete:
+        return replace(test, reason=Reason.NOTHING_MISSING)
+    if test.learned:
+        return replace(test, reason=Reason.MODEL_FROM_DATA, could_flip=False)
+    if test.reason in (Reason.CONFLICT, Reason.GAPS_LOOK_RANDOM) and set(table.names) - set(names):
+        found = job.diagnosis.predictors
+        found = found[found["column"].isin(names)]
+        if drivers := tuple(name for name in found["predictor"].unique() if name not in names):
+            return _by_its_claims(job, replace(test, outside_drivers=drivers, could_flip=False))
+    return test
+
+
+def _by_its_claims(job: _Job, test: MarTest) -> MarTest:
+    assert test.structure is not None
+    incomplete = [name for name in test.structure.names if job.table.rows[name].missing.any()]
+    if not incomplete:
+        return test
+    claims = claims_of(test.structure, incomplete)
+    return _by_claims(job, test, claims) if claims else replace(test, reason=Reason.SATURATED)
+
+
+def _by_claims(job: _Job, test: MarTest, claims: Sequence[Claim]) -> MarTest:
+    tests = several_claims(job.table, claims, alpha=job.alpha, seed=job.seed, progress=job.progress)
+    claim, pvalue, claim_pvalue = deciding(tests)
+    named = {name for own in claims for name in own.columns}
+    return replace(
+        test,
+        reason=claim.reason,
+        pvalue=pvalue,
+        pvalue_error=0.0,
+        model_pvalue=claim_pvalue,
+        conflicts=(),
+        claims=tests,
+        claim=claim,
+        shift=claim.shift,
+        shift_interval=claim.shift_interval,
+        binned=tuple(name for name in job.table.binned if name in named),
+    )
+
+
+def _untested(job: _Job, model: str, names: Sequence[str]) -> MarTest:
+    extent = _extent(job.table, names)
+    return MarTest(
+        **extent,
+        reason=Reason.NO_CLAIM if extent["n_incomplete"] else Reason.NOTHING_MISSING,
+        alpha=job.alpha,
+        mcar_pvalue=job.diagnosis.mcar_pvalue,
+        dependences=(),
+        model=model,
+        diagnosis=job.diagnosis,
+    )
+
+
+def _extent(table: Table, names: Sequence[str]) -> dict[str, Any]:
+    gaps = sum((table.rows[name].missing for name in names), np.zeros(1, np.int16))
+    return {
+        "n_cases": table.n_cases,
+        "n_incomplete": round(table.n_cases * np.average(gaps > 0, weights=table.counts)),
+        "missing_share": float(np.average(gaps, weights=table.counts) / len(names)),
+        "binned": tuple(name for name in table.binned if name in names),
+    }

@@ -1,24 +1,26 @@
 """The ways to state a model, brought to one form."""
 
 import os
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
-
-import pandas as pd
 
 from marlr_core.errors import InputError
 from marlr_core.networks.bundled import BUNDLED, load_bundled
 from marlr_core.networks.files import read_network, read_outline
 from marlr_core.networks.model_string import parse_model_string
 from marlr_core.networks.network import Network, Structure
-from marlr_core.table.coding import encode, variable_names
+from marlr_core.phrases import quoted
 from marlr_core.table.observations import Observations
+from marlr_core.table.table import Table
+from marlr_core.table.variable import Kind as ColumnKind
 
 Kind = Literal["independent", "naive-bayes", "tree", "learned", "saturated", "auto", "stated"]
 
 _PLAIN_KINDS: tuple[Kind, ...] = ("independent", "tree", "learned", "saturated", "auto")
+_NODE_KINDS = ColumnKind.CONTINUOUS, ColumnKind.ORDERED, ColumnKind.CATEGORICAL
+_DRAFT_BINS = 3
 _NAIVE_BAYES = "naive-bayes:"
 _CHOICES = (
     f"{', '.join(_PLAIN_KINDS)}, {_NAIVE_BAYES}COLUMN, a bundled network ({', '.join(BUNDLED)}), "
@@ -35,19 +37,43 @@ class Model:
     levels: Mapping[str, tuple[str, ...]] | None
     name: str
 
-    def encode(self, frame: pd.DataFrame, counts: Hashable | None) -> Observations:
-        """The frame's observations, with a stated model's levels and order of variables."""
-        if self.structure is None:
-            return encode(frame, counts)
-        columns = variable_names(frame, counts)
-        if unknown := [name for name in self.structure.names if name not in columns]:
-            raise InputError(f"The model names {_listed(unknown)}, which the table lacks.")
-        if extra := [name for name in columns if name not in self.structure.names]:
+    def columns(self, table: Table) -> tuple[str, ...]:
+        """The network's variables: those that it names, or else all that have usable values."""
+        root = self.name.removeprefix(_NAIVE_BAYES) if self.kind == "naive-bayes" else None
+        named = self.structure.names if self.structure else ()
+        if apart := [
+            name for name in (*named, root) if name in (*table.left_out, *table.roles.values())
+        ]:
             raise InputError(
-                f"The table has {_listed(extra)}, which the model lacks. Add it to the model, "
-                "leave it out, or name it as the counts."
+                f"The model names {quoted(apart)}, which has another use or is left out."
             )
-        return encode(frame, counts, self.levels, self.structure.names)
+        if unknown := [name for name in named if name not in table.names]:
+            raise InputError(
+                f"The model names {quoted(unknown)}, which the table lacks. "
+                f"Its columns are {quoted(table.names, 40)}."
+            )
+        usable = (name for name in table.names if table.kind(name) in _NODE_KINDS or name == root)
+        return named or tuple(usable) or table.names
+
+    def is_categorical(self, table: Table) -> bool:
+        """Whether LR can take every variable as it is. A network's own levels are never numbers."""
+        return all(
+            table.kind(name) not in (ColumnKind.CONTINUOUS, ColumnKind.DATES)
+            or (
+                name in (self.levels or ())
+                and len(table.rows[name].levels) <= len((self.levels or {})[name])
+            )
+            for name in self.columns(table)
+        )
+
+    def encode(self, table: Table, *, draft: bool = False) -> Observations:
+        """With a stated model's levels and order of variables.
+
+        A `draft` gives no verdict, so it may cut the columns that have too many values into bins.
+        """
+        return table.observations(
+            self.columns(table), self.levels, bins=_DRAFT_BINS if draft else None
+        )
 
     def fixed_structure(self, names: tuple[str, ...]) -> Structure | None:
         """The graph over these columns, or None when it has to be learned from their data."""
@@ -59,7 +85,7 @@ class Model:
             root = self.name.removeprefix(_NAIVE_BAYES)
             if root not in names:
                 raise InputError(
-                    f"There is no column {root!r} for naive Bayes. Choose from {_listed(names)}."
+                    f"There is no column {root!r} for naive Bayes. Choose from {quoted(names, 40)}."
                 )
             return Structure.from_edges(names, [(root, name) for name in names if name != root])
         return self.structure
@@ -140,8 +166,3 @@ def _bytes_of(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"Can't read {path}: {error.strerror}.") from None
-
-
-def _listed(names: list[str] | tuple[str, ...]) -> str:
-    shown = ", ".join(map(repr, names[:8]))
-    return shown if len(names) <= 8 else f"{shown} and {len(names) - 8} more"

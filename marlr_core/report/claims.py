@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
 
 from marlr_core.mar.claim_test.result import ClaimTest
 from marlr_core.mar.verdict import MIN_CASES, MIN_INCOMPLETE, Reason
@@ -28,8 +30,11 @@ def pvalue_text(pvalue: float) -> str:
     return "p < 0.001" if pvalue < 0.001 else f"p = {pvalue:.2g}"
 
 
-def claim_words(test: ClaimTest, stated: str = "claim") -> tuple[str, str, str]:
-    """The headline, its explanation and the next step. `stated` is "claim" or "model"."""
+def claim_words(test: ClaimTest, stated: str, pvalue: float) -> tuple[str, str, str]:
+    """The headline, its explanation and the next step.
+
+    `stated` is "claim" or "model", and `pvalue` allows for any other claims.
+    """
     y, x = quoted([test.claim.column]), listed(test.claim.unrelated_to, 3)
     says = f"Your {stated} says that {claim_text(test.claim)}."
     other = f"Try another claim, or {_CHECK}."
@@ -38,7 +43,7 @@ def claim_words(test: ClaimTest, stated: str = "claim") -> tuple[str, str, str]:
             return (
                 f"If your {stated} is right, {y} is not missing at random",
                 f"{says} With the gaps filled as MAR predicts, it is related "
-                f"({pvalue_text(test.pvalue)}). {shift_sentence(test)}",
+                f"({pvalue_text(pvalue)}). {shift_sentence(test)}",
                 f"Ask whether {x} could go with {y} itself. If not, report your answer under "
                 "the claim beside the one under MAR.",
             )
@@ -46,7 +51,7 @@ def claim_words(test: ClaimTest, stated: str = "claim") -> tuple[str, str, str]:
             return (
                 f"No evidence against MAR for {y}",
                 f"{says} That holds with the gaps filled as MAR predicts "
-                f"({pvalue_text(test.pvalue)}). {shift_sentence(test)}",
+                f"({pvalue_text(pvalue)}). {shift_sentence(test)}",
                 "See whether a shift in that range would change your answer.",
             )
         case Reason.CLAIM_FAILS:
@@ -90,7 +95,7 @@ def shift_sentence(test: ClaimTest) -> str:
     if test.shift is None or test.shift_interval is None:
         return ""
     low, high = test.shift_interval
-    confidence = f"{100 * (1 - test.alpha):g}% interval"
+    confidence = f"{100 * (1 - test.alpha):.4g}% interval"
     if math.isinf(low):
         return "The test is too weak to rule out any shift of the missing values."
     if test.level is not None:
@@ -128,6 +133,23 @@ def claim_rows(test: ClaimTest) -> Rows:
             ("Claim check", f"{test.claim_pvalue:.2g}", "If small, no shift saves the claim"),
         ]
     return rows
+
+
+def claim_record(test: ClaimTest) -> dict[str, Any]:
+    """In types that JSON holds."""
+    return {name: value for name, value in vars(test).items() if name != "profile"} | {
+        "claim": asdict(test.claim),
+        "verdict": test.verdict.value,
+        "reason": test.reason.name.lower(),
+        "shift": finite(test.shift),
+        "shift_interval": test.shift_interval and list(map(finite, test.shift_interval)),
+        "shift_error": finite(test.shift_error),
+        "predicted": finite(test.predicted),
+    }
+
+
+def finite(value: float | None) -> float | None:
+    return value if value is not None and math.isfinite(value) else None
 
 
 def _number(value: float) -> str:

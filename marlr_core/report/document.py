@@ -1,25 +1,42 @@
-"""The report: one HTML file that needs no network."""
+"""The report: a paper's section on missing data, as one HTML file that needs no network."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import jinja2
+import pandas as pd
 import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from marlr_core.analysis import summary
-from marlr_core.analysis.command import command_line
 from marlr_core.analysis.pipeline import Analysis
-from marlr_core.diagnosis.patterns import find_patterns, missing_rates, most_telling_column
+from marlr_core.diagnosis.diagnose import Diagnosis
+from marlr_core.estimates.answer import Answer
+from marlr_core.figures.claims import profile_figure
+from marlr_core.figures.diagnosis_gaps import gaps_figure, rates_figure
+from marlr_core.figures.diagnosis_who import differences_figure, dropout_figure
+from marlr_core.figures.estimates import grid_figure, shift_figure
 from marlr_core.figures.graph import graph_figure
-from marlr_core.figures.missingness import combinations_figure, pattern_matrix, rates_figure
-from marlr_core.figures.sensitivity import estimates_figure, tipping_figure
 from marlr_core.figures.verdict import null_figure
+from marlr_core.mar.verdict import Reason
 from marlr_core.networks.model_string import to_model_string
-from marlr_core.report import evidence
+from marlr_core.report import diagnosis, diagnosis_tables, estimates, evidence, reading
 from marlr_core.report.methods import methods_paragraph
 from marlr_core.report.record import versions
-from marlr_core.report.result import worded, worded_power
+from marlr_core.report.repeat import command_line, python_lines
+from marlr_core.report.result import MarTestResult, worded
+from marlr_core.report.wording import power_sentence
 
 MOST_EDGES_DRAWN = 200
+
+
+@dataclass(frozen=True)
+class _Block:
+    """A paragraph, or with a table or a figure, its caption."""
+
+    text: str
+    table: pd.DataFrame | None = None
+    figure: go.Figure | None = None
 
 
 def to_html(analysis: Analysis) -> str:
@@ -29,53 +46,127 @@ def to_html(analysis: Analysis) -> str:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    prepared, result = analysis.prepared, worded(analysis.result)
-    patterns = find_patterns(prepared.frame, prepared.counts)
-    figures = _result_figures(analysis)
-    if patterns.missing.any():
-        by = analysis.choices.group_by or most_telling_column(prepared.frame, prepared.counts)
-        rates = missing_rates(prepared.frame, by, prepared.counts)
-        figures |= {
-            "matrix": pattern_matrix(patterns),
-            "combinations": combinations_figure(patterns),
-        }
-        if rates.columns:
-            figures["rates"] = rates_figure(rates)
+    result, found, answer = worded(analysis.result), analysis.diagnosis, analysis.answer
+    contents, table = analysis.contents, analysis.table
+    sections = {
+        "Amount and patterns": [*_amounts(found)],
+        "Complete and incomplete cases": [*_who(found, analysis.choices.group_by, answer)],
+        "The assumption and its test": [*_test(analysis, result)],
+        "Estimates": [*_estimates(answer)] if answer else [],
+        "Sensitivity analysis": [*_sensitivity(answer)] if answer else [],
+        "What was read": [
+            *_paragraph([reading.overview(contents, table), *reading.recodes(contents, table)]),
+            *_table("The columns.", reading.column_table(table)),
+        ],
+    }
     return environment.get_template("report.html").render(
-        analysis=analysis,
+        source=analysis.source,
         result=result,
-        power=analysis.power and worded_power(analysis.power, result),
-        prepared=prepared,
-        summary=summary,
-        evidence=evidence,
-        patterns=patterns,
-        figures={name: _embedded(name, figure) for name, figure in figures.items()},
+        conclusion=estimates.sentences(answer)[:2] if answer else [],
+        guesses=reading.guesses(contents, table),
+        questions=reading.open_questions(contents, table),
         methods=methods_paragraph(analysis),
-        model=result.structure and to_model_string(result.structure),
+        sections={title: blocks for title, blocks in sections.items() if blocks},
         command=command_line(analysis.source.path, analysis.choices),
+        python=python_lines(analysis),
+        model=result.structure and to_model_string(result.structure),
         versions=versions(),
+        embedded=_embedded,
         plotly=Markup(get_plotlyjs()),
     )
 
 
-def _result_figures(analysis: Analysis) -> dict[str, go.Figure]:
-    result, sensitivity = analysis.result, analysis.sensitivity
-    figures = {}
-    if len(result.null_distribution):
-        figures["null"] = null_figure(result)
+def _amounts(found: Diagnosis) -> Iterator[_Block]:
+    yield from _paragraph([diagnosis.gaps_sentence(found), *diagnosis.together_sentences(found)])
+    if found.patterns.columns:
+        yield from _figure("The gaps of each column, along the cases.", gaps_figure(found.patterns))
+        yield from _table("Missing values by column.", diagnosis_tables.amounts_table(found))
+    if found.incomplete:
+        yield from _table("The commonest patterns.", diagnosis_tables.combinations_table(found))
+    if found.dropout:
+        yield from _paragraph(diagnosis.dropout_sentences(found))
+        yield from _figure("Subjects still in the study.", dropout_figure(found.dropout))
+        yield from _table(
+            "Subjects still in the study.", diagnosis_tables.dropout_table(found.dropout)
+        )
+
+
+def _who(found: Diagnosis, group_by: str | None, answer: Answer | None) -> Iterator[_Block]:
+    if not found.incomplete:
+        return
+    # A paper compares the cases that its own analysis would keep with those that it would drop.
+    analysed = answer.estimand.columns if answer else ()
+    comparison = found.completeness(analysed if set(analysed) & set(found.incomplete) else None)
+    yield from _paragraph([*diagnosis.predictor_sentences(found), diagnosis.little_sentence(found)])
+    caption = f"Complete against incomplete cases. {diagnosis_tables.comparison_note(comparison)}"
+    yield from _table(caption, diagnosis_tables.comparison_table(comparison))
+    if not found.predictors.empty:
+        column = found.predictors["column"].iloc[0]
+        figure = differences_figure(found.comparison(column), found.alpha)
+        yield from _figure(f"How the cases that lack “{column}” differ from the rest.", figure)
+        yield from _table("What predicts the gaps.", diagnosis_tables.predictors_table(found))
+    if (group_by or not found.predictors.empty) and (rates := found.rates(group_by)).columns:
+        yield from _figure(f"The share missing, by “{rates.by}”.", rates_figure(rates))
+
+
+def _test(analysis: Analysis, result: MarTestResult) -> Iterator[_Block]:
+    found = analysis.diagnosis
+    yield from _paragraph([f"{result.headline}.", result.explanation, *result.caveats])
+    if result.reason is Reason.NO_CLAIM:
+        yield from _paragraph([diagnosis.candidates_sentence(found)])
+        for offer in found.offers:
+            yield from _paragraph([diagnosis.question(found, offer), diagnosis.sharpness(offer)])
+        return
+    yield from _paragraph(conflict.sentence for conflict in result.conflicts)
+    if analysis.power:
+        yield from _paragraph([power_sentence(analysis.power, result)])
+    if result.claim:
+        caption = "The column completed under MAR, in groups that the claim calls alike."
+        yield from _figure(caption, profile_figure(result.claim))
+    elif result.n_resamples:
+        caption = "LR among its values on data simulated under MAR and the model."
+        yield from _figure(caption, null_figure(result))
+    rows = [*evidence.pvalue_rows(result), *evidence.term_rows(result)]
+    yield from _table("The test's numbers.", pd.DataFrame(rows, columns=evidence.COLUMNS))
     if result.structure and len(result.structure.edges) <= MOST_EDGES_DRAWN:
-        figures["graph"] = graph_figure(result.structure.names, result.structure.edges)
-    if sensitivity and sensitivity.open_cases:
-        figures |= {
-            "estimates": estimates_figure(sensitivity),
-            "tipping": tipping_figure(sensitivity),
-        }
-    return figures
+        yield from _figure(
+            "The model.", graph_figure(result.structure.names, result.structure.edges)
+        )
 
 
-def _embedded(name: str, figure: go.Figure) -> Markup:
+def _estimates(answer: Answer) -> Iterator[_Block]:
+    yield from _paragraph([estimates.headline(answer)])
+    yield from _table("The estimate under each assumption.", estimates.side_by_side(answer))
+
+
+def _sensitivity(answer: Answer) -> Iterator[_Block]:
+    yield from _paragraph(estimates.sentences(answer)[1:])
+    caption = "The estimate as the missing values depart from what MAR predicts."
+    yield from _figure(caption, shift_figure(answer))
+    yield from _figure("The same with a shift of its own in each group.", grid_figure(answer))
+
+
+def _paragraph(sentences: Iterable[str]) -> list[_Block]:
+    text = " ".join(sentences)
+    return [_Block(text)] if text else []
+
+
+def _table(caption: str, frame: pd.DataFrame) -> list[_Block]:
+    return [_Block(caption, table=frame)] if len(frame) else []
+
+
+def _figure(caption: str, figure: go.Figure | None) -> list[_Block]:
+    return [] if figure is None else [_Block(caption, figure=figure)]
+
+
+def _embedded(figure: go.Figure, number: int) -> Markup:
     """Plotly writes `<` in its JSON as an escape, so no label can end the script."""
-    config = {"displayModeBar": False, "responsive": True}
+    config = {"displayModeBar": "hover", "modeBarButtons": [["toImage"]], "displaylogo": False}
     return Markup(
-        figure.to_html(full_html=False, include_plotlyjs=False, div_id=name, config=config)
+        figure.to_html(
+            full_html=False,
+            include_plotlyjs=False,
+            div_id=f"figure-{number}",
+            config=config | {"responsive": True, "toImageButtonOptions": {"scale": 3}},
+        )
     )

@@ -4,15 +4,16 @@ from math import isfinite
 
 from marlr_core.mar.test import MarTest
 from marlr_core.phrases import counted
+from marlr_core.report.claims import Rows, claim_rows
 from marlr_core.report.result import MarTestResult
-
-Rows = list[tuple[str, str, str]]
 
 COLUMNS = ("Quantity", "Value", "Meaning")
 
 
 def pvalue_rows(result: MarTest) -> Rows:
     """The checks that were made. An untestable table has few or none."""
+    if result.claim:
+        return claim_rows(result.claim)
     rows = []
     if len(result.null_distribution):
         rows += [
@@ -38,7 +39,7 @@ def pvalue_rows(result: MarTest) -> Rows:
 def term_rows(result: MarTest) -> Rows:
     """LR and its terms, per case in nats. A bound carries its sign."""
     fit = result.fit
-    if result.structure is None:
+    if result.structure is None or (result.claim and fit is None):
         return []
     if fit is None:
         return [("LR", f"{result.statistic:.6f}", "The statistic")]

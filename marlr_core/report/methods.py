@@ -1,72 +1,99 @@
-"""The paragraph that an analyst can put in a paper."""
+"""The paragraphs that an analyst can put in a paper. They say only what was done and found."""
 
 from importlib.metadata import version
 
 from marlr_core.analysis.pipeline import Analysis
-from marlr_core.analysis.preparation import Prepared, Use
-from marlr_core.phrases import counted, quoted
+from marlr_core.mar.test import MarTest
+from marlr_core.mar.verdict import Reason, Verdict
+from marlr_core.phrases import counted
+from marlr_core.report import diagnosis_methods, estimates, reading
+from marlr_core.report.claims import claim_text, listed, pvalue_text, shift_sentence
 from marlr_core.report.evidence import model_in_words
-from marlr_core.report.result import MarTestResult, worded, worded_power
+from marlr_core.report.wording import power_sentence, verdict_words
 
+_NO_CONCLUSION = "so the test allows no conclusion about MAR."
 _OUTCOMES = {
-    "not-rejected": (
-        "MAR was not rejected. This does not show that the data are MAR: the test sees only "
-        "departures that contradict the model."
-    ),
-    "mar-rejected": "MAR was rejected: if this model is right, the data are not MAR.",
-    "model-misfit": (
-        "The data conflicted with the model in a way that can't be put down to the missing "
-        "values, so the test allows no conclusion about MAR."
-    ),
+    Reason.NO_CONFLICT: "MAR was not rejected. That does not show that the data are MAR, since the "
+    "test sees only departures that contradict the {stated}.",
+    Reason.CONFLICT: "MAR was rejected: if the {stated} is right, the data are not MAR.",
+    Reason.NO_MECHANISM_FITS: "No completion of the data fitted the model, " + _NO_CONCLUSION,
+    Reason.CLAIM_FAILS: "The data contradicted the {stated} in a way that no shift of the missing "
+    "values explained, " + _NO_CONCLUSION,
+    Reason.GAPS_LOOK_RANDOM: "The data conflicted with the model and MAR taken together. Either "
+    "may be at fault, but missingness showed no link to any recorded value, " + _NO_CONCLUSION,
 }
 
 
 def methods_paragraph(analysis: Analysis) -> str:
-    result, prepared = worded(analysis.result), analysis.prepared
+    contents, table, result = analysis.contents, analysis.table, analysis.result
     sentences = [
-        "We examined the assumption that values are missing at random (MAR) with marlr "
-        f"{version('marlr')}, which builds on the likelihood-ratio test of Jaeger (2006).",
-        f"The data were {result.n_cases:,.0f} cases of "
-        f"{counted(len(prepared.tested), 'variable')}, "
-        f"and {result.n_incomplete:,.0f} of the cases were incomplete.",
-        *_preparation(prepared),
+        f"Missing data were examined with marlr {version('marlr')}.",
+        *reading.guesses(contents, table),
+        *reading.recodes(contents, table, most=6),
+        *diagnosis_methods.methods_sentences(analysis.diagnosis),
+        *_test(result, analysis.choices.seed),
     ]
-    if result.verdict == "untestable":
-        sentences.append(f"No test was possible. {result.explanation}")
-    else:
-        sentences += [*_test(result, analysis), _OUTCOMES[result.verdict]]
-        if result.could_flip:
-            sentences.append("The verdict is within Monte Carlo error of changing.")
     if analysis.power:
-        sentences.append(worded_power(analysis.power, result).sentence)
-    if analysis.sensitivity:
-        sentences.append(analysis.sensitivity.summary)
+        sentences.append(power_sentence(analysis.power, result))
+    if analysis.answer:
+        sentences += estimates.methods(analysis.answer)
+    if questions := reading.open_questions(contents, table):
+        sentences += ["[Still to be settled before this is published:", " ".join(questions) + "]"]
     return " ".join(sentences)
 
 
-def _preparation(prepared: Prepared) -> list[str]:
-    sentences = []
-    for names, wording in [
-        ([p.name for p in prepared.plans if p.use is Use.BINNED], "We grouped {} into bins."),
-        ([p.name for p in prepared.plans if p.use is Use.LEFT_OUT], "We left out {}."),
-        (
-            [p.name for p in prepared.plans if p.predicts],
-            "Of those left out, {} predicted missingness, which the test can't allow for.",
-        ),
-    ]:
-        if names:
-            sentences.append(wording.format(quoted(names, 8)))
+def _test(result: MarTest, seed: int) -> list[str]:
+    if result.reason is Reason.NOTHING_MISSING:
+        return []
+    opening = "The assumption that values are missing at random (MAR)"
+    if result.reason in (Reason.NO_CLAIM, Reason.MODEL_FROM_DATA):
+        return [f"{opening} was not tested, since that needs a belief from outside the data."]
+    stated = "model" if result.structure else "claim"
+    if result.structure:
+        belief = model_in_words(result)
+    else:
+        claims = "; and ".join(claim_text(test.claim) for test in result.claims)
+        belief = f"the claim{'s' * (len(result.claims) > 1)} that {claims}"
+    if result.verdict is Verdict.UNTESTABLE:
+        cause = verdict_words(result).explanation
+        return [f"{opening} could not be tested under {belief}.", cause]
+    sentences = [f"{opening} was tested under {belief}, following Jaeger (2006)."]
+    sentences += _by_claims(result) if result.claim else _by_resampling(result, seed)
+    sentences.append(_OUTCOMES[result.reason].format(stated=stated))
+    if result.claim and result.claim.shift is not None:
+        sentences.append(shift_sentence(result.claim))
+    if result.could_flip:
+        sentences.append("The verdict is within Monte Carlo error of changing.")
     return sentences
 
 
-def _test(result: MarTestResult, analysis: Analysis) -> list[str]:
+def _by_claims(result: MarTest) -> list[str]:
+    assert result.claim is not None
+    test, several = result.claim, len(result.claims) > 1
+    drivers = f", allowing for {listed(test.drivers)}" if test.drivers else ""
+    sentences = []
+    if several:
+        sentences.append(
+            f"{counted(len(result.claims), 'independence')} were tested with a Bonferroni "
+            f"correction. The deciding one was that {claim_text(test.claim)}."
+        )
+    pvalue = result.model_pvalue if test.reason is Reason.CLAIM_FAILS else result.pvalue
+    sentences.append(
+        f"The variable was completed under MAR by a doubly robust estimator{drivers}, and "
+        f"tested for the dependence that the claim rules out ({pvalue_text(pvalue)}; "
+        f"α = {result.alpha:g})."
+    )
+    if test.n_imputations:
+        sentences.append(f"Gaps in other variables were imputed {test.n_imputations} times.")
+    return sentences
+
+
+def _by_resampling(result: MarTest, seed: int) -> list[str]:
     bound = "" if result.fit is None or result.fit.exact else " (an upper bound)"
     return [
-        f"MAR can only be tested within a model; ours was {model_in_words(result)}.",
-        "The likelihood ratio (LR) and a scan for a missing edge were calibrated together on "
-        f"{result.n_resamples:,} data sets simulated from the fitted network and a fitted MAR "
-        f"mechanism (seed {analysis.choices.seed}).",
-        f"LR was {result.statistic:.4g} per case{bound}, with p = {result.pvalue:.3g} "
-        f"(α = {result.alpha:g}; LR alone, p = {result.lr_pvalue:.3g}; check of the model, "
-        f"p = {result.model_pvalue:.3g}).",
+        f"The test was calibrated on {result.n_resamples:,} data sets simulated from the fitted "
+        f"network and a fitted MAR mechanism (seed {seed}).",
+        f"The likelihood ratio (LR) was {result.statistic:.4g} per case{bound}, with "
+        f"p = {result.pvalue:.3g} (α = {result.alpha:g}; LR alone, p = {result.lr_pvalue:.3g}; "
+        f"check of the model, p = {result.model_pvalue:.3g}).",
     ]

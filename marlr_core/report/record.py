@@ -1,15 +1,21 @@
-"""An analysis for other programs: as JSON, and its fitted network as BIF."""
+"""An analysis for other programs: as JSON, as completed data sets, and as a fitted network."""
 
 import json
 import platform
 from dataclasses import asdict
 from importlib.metadata import version
+from typing import TextIO
 
-from marlr_core.analysis import summary
-from marlr_core.analysis.command import command_line
 from marlr_core.analysis.pipeline import Analysis
+from marlr_core.errors import InputError
+from marlr_core.estimates.export import USUAL_IMPUTATIONS, completed_frames, write_long_csv
+from marlr_core.learning.structural_em import structure_for
+from marlr_core.likelihood.face_value import fit_em
 from marlr_core.networks.files import to_bif
+from marlr_core.parallel import Progress
+from marlr_core.report import diagnosis_tables, estimates, reading
 from marlr_core.report.methods import methods_paragraph
+from marlr_core.report.repeat import command_line, python_lines
 from marlr_core.report.result import worded, worded_power
 
 _PACKAGES = ("marlr", "numpy", "scipy", "numba", "pandas")
@@ -21,31 +27,47 @@ def versions() -> dict[str, str]:
 
 def to_json(analysis: Analysis) -> str:
     """The result's own keys, and beside them how it came about."""
-    source, prepared = analysis.source, analysis.prepared
+    source, contents, table = analysis.source, analysis.contents, analysis.table
+    columns = reading.column_table(table).rename(columns=lambda c: c.lower().replace(" ", "_"))
     record = worded(analysis.result).to_dict() | {
         "file": {
             "name": source.name,
             "sha256": source.sha256,
-            "rows": prepared.table.n_rows,
-            "columns": len(prepared.plans),
-            "missing_cells": summary.missing_cells(prepared),
+            "rows": contents.n_rows,
+            "columns": len(contents.columns),
+            "missing_cells": sum(int((column.codes < 0).sum()) for column in contents.columns),
         },
-        "columns": summary.column_table(prepared).rename(columns=str.lower).to_dict("records"),
-        "counts": prepared.counts,
-        "recodes": summary.recodes(prepared, most=None),
-        "cautions": summary.cautions(prepared),
-        "suspects": [asdict(suspect) for suspect in prepared.suspects],
+        "columns": columns.to_dict("records"),
+        "counts": table.roles.get("counts"),
+        "guesses": reading.guesses(contents, table),
+        "open_questions": reading.open_questions(contents, table),
+        "recodes": reading.recodes(contents, table),
+        "diagnosis": diagnosis_tables.as_dict(analysis.diagnosis),
         "power": analysis.power and asdict(worded_power(analysis.power, analysis.result)),
-        "sensitivity": analysis.sensitivity and analysis.sensitivity.to_dict(),
+        "estimate": analysis.answer and estimates.to_record(analysis.answer),
         "methods": methods_paragraph(analysis),
         "seed": analysis.choices.seed,
         "command": command_line(source.path, analysis.choices),
+        "python": python_lines(analysis),
         "versions": versions(),
     }
     return json.dumps(record, indent=2, allow_nan=False)
 
 
-def fitted_bif(analysis: Analysis) -> str | None:
-    """The network that EM fitted under MAR, unless the verdict needed no fit."""
-    fit = analysis.result.fit
-    return None if fit is None else to_bif(fit.em_network)
+def write_imputed(analysis: Analysis, output: TextIO, progress: Progress | None = None) -> None:
+    """Under MAR, or under the estimate's shift."""
+    table, estimand = analysis.table, analysis.choices.estimand
+    m = (estimand and estimand.m) or USUAL_IMPUTATIONS
+    frames = completed_frames(table, estimand, m, analysis.choices.seed, progress)
+    write_long_csv(table, frames, output)
+
+
+def fitted_bif(analysis: Analysis) -> str:
+    """The network that EM fits under MAR. Where none was stated, it is learned as a draft."""
+    if analysis.result.fit is not None:
+        return to_bif(analysis.result.fit.em_network)
+    model, table, seed = analysis.choices.model, analysis.table, analysis.choices.seed
+    if table.has_design:
+        raise InputError("A network's tables can't be fitted under a survey design.")
+    observations = model.encode(table, draft=True)
+    return to_bif(fit_em(observations, structure_for(model, observations, seed), rng=seed).network)

@@ -1,16 +1,19 @@
 """What the public functions return: the numbers of `mar/`, with their words."""
 
-import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from marlr_core.diagnosis.mcar import Dependence
 from marlr_core.mar.network_test.power import RejectionRate
 from marlr_core.mar.network_test.result import Conflict
 from marlr_core.mar.test import MarTest
 from marlr_core.networks.model_string import to_model_string
 from marlr_core.networks.network import Network
 from marlr_core.report import wording
+from marlr_core.report.claims import claim_record, finite
+from marlr_core.report.diagnosis import predictor_sentence
+
+_MOST_FINDINGS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,8 +21,12 @@ class WordedConflict(Conflict):
     sentence: str
 
 
-@dataclass(frozen=True, eq=False)
-class WordedDependence(Dependence):
+@dataclass(frozen=True)
+class Finding:
+    """The gaps of the first of `columns` follow the second."""
+
+    columns: tuple[str, str]
+    pvalue: float
     sentence: str
 
 
@@ -37,7 +44,7 @@ class MarTestResult(MarTest):
     next_step: str
     caveats: tuple[str, ...]
     conflicts: tuple[WordedConflict, ...] = ()
-    dependences: tuple[WordedDependence, ...]
+    dependences: tuple[Finding, ...]  # type: ignore[assignment]
 
     def __str__(self) -> str:
         return " ".join([f"{self.headline}.", self.explanation, *self.caveats, self.next_step])
@@ -47,10 +54,16 @@ class MarTestResult(MarTest):
         terms = self.fit and {
             name: value for name, value in vars(self.fit).items() if not isinstance(value, Network)
         }
-        return {"verdict": self.verdict.value, **vars(self)} | {
+        own = {
+            name: value for name, value in vars(self).items() if name not in ("diagnosis", "claim")
+        }
+        return {"verdict": self.verdict.value, **own} | {
+            "claims": list(map(claim_record, self.claims)),
+            "shift": finite(self.shift),
+            "shift_interval": self.shift_interval and list(map(finite, self.shift_interval)),
             "reason": self.reason.name.lower(),
             "caveats": list(self.caveats),
-            "critical_value": self.critical_value if math.isfinite(self.critical_value) else None,
+            "critical_value": finite(self.critical_value),
             "null_distribution": self.null_distribution.tolist(),
             "conflicts": list(map(_finding_record, self.conflicts)),
             "dependences": list(map(_finding_record, self.dependences)),
@@ -65,12 +78,9 @@ def worded(test: MarTest) -> MarTestResult:
             WordedConflict(**vars(conflict), sentence=wording.conflict_sentence(conflict))
             for conflict in test.conflicts
         ),
-        "dependences": tuple(
-            WordedDependence(**vars(pair), sentence=wording.dependence_sentence(pair))
-            for pair in test.dependences
-        ),
+        "dependences": tuple(_dependences(test)),
     }
-    words = wording.verdict_words(test.reason, test.n_cases, test.n_incomplete)
+    words = wording.verdict_words(test)
     return MarTestResult(**vars(test) | findings, **words._asdict(), caveats=wording.caveats(test))
 
 
@@ -78,5 +88,16 @@ def worded_power(rate: RejectionRate, test: MarTest) -> Power:
     return Power(**vars(rate), sentence=wording.power_sentence(rate, test))
 
 
-def _finding_record(finding: WordedConflict | WordedDependence) -> dict[str, Any]:
+def _dependences(test: MarTest) -> Iterator[Finding]:
+    if test.dependences or (test.structure and not test.claim):
+        for pair in test.dependences:
+            yield Finding(pair.columns, pair.pvalue, wording.dependence_sentence(pair))
+        return
+    found = test.diagnosis
+    strongest = found.predictors.drop_duplicates("column").head(_MOST_FINDINGS)
+    for column, predictor, _, pvalue in strongest.itertuples(index=False):
+        yield Finding((column, predictor), pvalue, predictor_sentence(found, column))
+
+
+def _finding_record(finding: WordedConflict | Finding) -> dict[str, Any]:
     return {"columns": finding.columns, "pvalue": finding.pvalue, "sentence": finding.sentence}

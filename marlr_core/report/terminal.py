@@ -1,53 +1,147 @@
-"""An analysis as text for the terminal."""
+"""An analysis as text for the terminal: the conclusion, then the analyst's path in brief."""
 
 import re
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from marlr_core.analysis import summary
+import pandas as pd
+
 from marlr_core.analysis.pipeline import Analysis
-from marlr_core.report import evidence
-from marlr_core.report.result import worded, worded_power
+from marlr_core.doubts import Answer, Doubt
+from marlr_core.mar.verdict import Reason
+from marlr_core.networks.model_string import to_model_string
+from marlr_core.reading.options import ReadOptions
+from marlr_core.report import diagnosis, diagnosis_tables, estimates, evidence, reading
+from marlr_core.report.methods import methods_paragraph
+from marlr_core.report.repeat import claim_flags, option_words, shell_text, table_flags
+from marlr_core.report.result import MarTestResult, worded
+from marlr_core.report.wording import power_sentence
 
 _WIDTH = 100
-_MOST_SUSPECTS = 12
+_MOST_QUESTIONS, _MOST_OFFERS = 6, 3
 
 
-def to_text(analysis: Analysis) -> str:
-    prepared, result = analysis.prepared, worded(analysis.result)
-    suspects = [suspect.sentence for suspect in prepared.suspects[:_MOST_SUSPECTS]]
-    if more := len(prepared.suspects) - len(suspects):
-        suspects.append(f"The report and the JSON list {more:,} more such values.")
-    if suspects:
-        suspects.append("Decide with --missing VALUE, --missing-in or --keep COLUMN=VALUE.")
-    rows = [*evidence.pvalue_rows(result), *evidence.term_rows(result)]
-    verdict = [result.headline, result.explanation, *result.caveats, result.next_step]
-    if analysis.power:
-        verdict.append(worded_power(analysis.power, result).sentence)
+def to_text(analysis: Analysis, *, details: bool = False) -> str:
+    result, found, answer = worded(analysis.result), analysis.diagnosis, analysis.answer
+    conclusion = [f"{result.headline}."]
+    if answer:
+        conclusion += estimates.sentences(answer)[: 1 if answer.threshold is None else 2]
+    most = None if details else 2
+    who = [
+        *diagnosis.dropout_sentences(found),
+        *diagnosis.predictor_sentences(found, most or 10),
+    ]
     sections = {
-        analysis.source.name: _wrapped([summary.overview(prepared), *summary.recodes(prepared)]),
-        "To check": _wrapped([*summary.cautions(prepared), *suspects]),
-        "Numbers": [f"  {name:<13}{value:>15}  {meaning}" for name, value, meaning in rows],
-        "Findings": _wrapped(evidence.findings(result)),
-        "Does it change my answer?": _sensitivity(analysis),
+        f"{analysis.source.name}: {reading.overview(analysis.contents, analysis.table)}": [
+            *_file(analysis, details)
+        ],
+        "What is missing?": _wrapped(
+            [
+                diagnosis.gaps_sentence(found),
+                *diagnosis.together_sentences(found, 10 if details else 1),
+            ]
+        ),
+        "Who is missing?": _wrapped(who if details else who[:4]),
+        f"Is MAR tenable? Verdict: {result.verdict}": [*_test(analysis, result, details)],
+        "Does it change my answer?": _answer(analysis),
     }
-    blocks = [[title, *lines] for title, lines in sections.items() if lines]
-    blocks.append([f"Verdict: {result.verdict}", *_wrapped(verdict)])
+    if details:
+        sections |= _details(analysis, result)
+    blocks = [[textwrap.fill(sentence, _WIDTH) for sentence in conclusion]]
+    blocks += [[title, *lines] for title, lines in sections.items() if lines or ": Read" in title]
+    if not details:
+        blocks.append(["--details prints more, and --report FILE writes the section for a paper."])
     text = "\n\n".join("\n".join(block) for block in blocks)
-    return re.sub(
-        r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", text
-    )  # A cell must not steer the terminal.
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", text)  # No cell may steer the terminal.
 
 
-def _sensitivity(analysis: Analysis) -> list[str]:
-    if analysis.sensitivity is None:
+def _file(analysis: Analysis, details: bool) -> Iterator[str]:
+    contents, table = analysis.contents, analysis.table
+    yield from _wrapped(contents.notes)
+    for guess in table.guesses:
+        yield from _with_options(guess, map(_table_option, guess.answers))
+    questions = [
+        *(_with_options(d, map(_reading_option, d.answers), "? ") for d in contents.doubts),
+        *(_with_options(d, map(_table_option, d.answers), "? ") for d in table.doubts),
+    ]
+    shown = questions if details else questions[:_MOST_QUESTIONS]
+    yield from (line for lines in shown for line in lines)
+    if more := len(questions) - len(shown):
+        yield f"  ? --details lists {more:,} more such questions."
+
+
+def _with_options(doubt: Doubt, options: Iterable[str], mark: str = "") -> list[str]:
+    return [*_wrapped([mark + doubt.sentence]), *(f"      {option}" for option in options)]
+
+
+def _table_option(answer: Answer) -> str:
+    return f"{answer.label}: {shell_text(table_flags(answer.change))}"
+
+
+def _reading_option(answer: Answer) -> str:
+    words = option_words(ReadOptions().changed(answer.change).flags())
+    return f"{answer.label}: {shell_text(words)}"
+
+
+def _test(analysis: Analysis, result: MarTestResult, details: bool) -> Iterator[str]:
+    found = analysis.diagnosis
+    if result.reason is Reason.NO_CLAIM:
+        yield from _wrapped([result.explanation] * details + [diagnosis.candidates_sentence(found)])
+        for offer in found.offers[: None if details else _MOST_OFFERS]:
+            sharpness = f" {diagnosis.sharpness(offer)}" * details
+            yield from _wrapped([f"? {diagnosis.question(found, offer)}{sharpness}"])
+            yield f"      Yes: {shell_text(claim_flags(offer.claim))}"
+        return
+    conflicts = [conflict.sentence for conflict in result.conflicts[: None if details else 1]]
+    power = [power_sentence(analysis.power, result)] if analysis.power else []
+    yield from _wrapped([result.explanation, *conflicts, *result.caveats, *power, result.next_step])
+    if result.n_resamples:
+        yield f"  LR = {result.statistic:.4g}, p = {result.pvalue:.3g}"
+    if result.learned and result.structure:
+        yield f"      {shell_text(['--model', to_model_string(result.structure)])}"
+
+
+def _answer(analysis: Analysis) -> list[str]:
+    if analysis.answer:
+        frame = estimates.side_by_side(analysis.answer)
+        rest = estimates.sentences(analysis.answer)[1 if analysis.answer.threshold is None else 2 :]
+        return [*_wrapped(rest), _table(frame.iloc[:, :-1])]
+    if not analysis.diagnosis.incomplete:
         return []
-    table = analysis.sensitivity.to_frame().to_string(index=False)
-    return [*_wrapped(analysis.sensitivity.sentences), textwrap.indent(table, "  ")]
+    return _wrapped(
+        ["--outcome COLUMN gives a mean, and with --by COLUMN a difference or a slope."]
+    )
+
+
+def _details(analysis: Analysis, result: MarTestResult) -> dict[str, list[str]]:
+    found, contents, table = analysis.diagnosis, analysis.contents, analysis.table
+    rows = [*evidence.pvalue_rows(result), *evidence.term_rows(result)]
+    tables = {
+        "Columns": reading.column_table(table).drop(columns="Values"),
+        "Gaps": diagnosis_tables.amounts_table(found),
+        "Predictors of the gaps": diagnosis_tables.predictors_table(found),
+        "Numbers": pd.DataFrame(rows, columns=evidence.COLUMNS),
+    }
+    return {title: [_table(frame)] for title, frame in tables.items() if len(frame)} | {
+        "Completely at random?": _wrapped(
+            [diagnosis.little_sentence(found)] * bool(found.incomplete)
+        ),
+        "Recodes": _wrapped(reading.recodes(contents, table)),
+        "For a paper": _wrapped([methods_paragraph(analysis)]),
+    }
+
+
+def _table(frame: pd.DataFrame) -> str:
+    rows = [list(map(str, row)) for row in (frame.columns, *frame.to_numpy().tolist())]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ("  ".join(map(str.ljust, row, widths)) for row in rows)
+    return "\n".join(f"  {line}".rstrip() for line in lines)
 
 
 def _wrapped(sentences: Iterable[str]) -> list[str]:
     return [
-        textwrap.fill(sentence, _WIDTH, initial_indent="  ", subsequent_indent="    ")
+        textwrap.fill(
+            sentence, _WIDTH, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False
+        )
         for sentence in sentences
     ]

@@ -6,7 +6,9 @@ from marlr_core.diagnosis.mcar import Dependence
 from marlr_core.mar.network_test.power import RejectionRate
 from marlr_core.mar.network_test.result import Conflict
 from marlr_core.mar.test import MarTest
-from marlr_core.mar.verdict import MIN_CASES, MIN_INCOMPLETE, Reason
+from marlr_core.mar.verdict import MIN_CASES, MIN_INCOMPLETE, Reason, Verdict
+from marlr_core.report import diagnosis
+from marlr_core.report.claims import claim_words, listed
 
 _SENSITIVITY = "check how far your answer moves when the missing values are allowed to differ"
 
@@ -17,18 +19,20 @@ class Words(NamedTuple):
     next_step: str
 
 
-def verdict_words(reason: Reason, cases: int, incomplete: int) -> Words:
+def verdict_words(test: MarTest) -> Words:
+    if test.claim:
+        return Words(*claim_words(test.claim, "model" if test.structure else "claim", test.pvalue))
+    if test.structure is None:
+        found = test.diagnosis
+        headline = diagnosis.headline(found).removesuffix(".")
+        return Words(headline, diagnosis.explanation(found), diagnosis.next_step(found))
+    cases, incomplete = test.n_cases, test.n_incomplete
     return {
         Reason.NOTHING_MISSING: Words(
-            "Nothing is missing, so there is nothing to test",
-            "Every column that has two or more levels is recorded in every row.",
-            "If a code such as -9 or 'unknown' stands for a missing value, mark it as missing.",
-        ),
-        Reason.NO_CLAIM: Words(
-            "The data alone can't test MAR",
-            "Whatever the recorded values are, some missing-at-random explanation fits them. A "
-            "test needs an independence that you believe for other reasons.",
-            f"State such an independence as a model, or {_SENSITIVITY}.",
+            "No column of this model has gaps, so there is nothing to test",
+            "Each of them that varies is recorded for every case that was asked.",
+            "Add a column with gaps to the model. If a code such as -9 stands for a missing value, "
+            "mark it as missing.",
         ),
         Reason.MODEL_FROM_DATA: Words(
             "A model learned from these data can't test MAR",
@@ -87,12 +91,20 @@ def verdict_words(reason: Reason, cases: int, incomplete: int) -> Words:
             "That is no proof: many other mechanisms leave no trace in the recorded values.",
             f"Ask for the test's power at this size, and {_SENSITIVITY}.",
         ),
-    }[reason]
+    }[test.reason]
 
 
 def caveats(test: MarTest) -> tuple[str, ...]:
     fit = test.fit
+    left_out = test.diagnosis.table.left_out
     notes = {
+        f"The gaps also follow {listed(test.outside_drivers)}, which the network lacks. LR can't "
+        "allow for that, so the network was tested through its claims.": bool(test.outside_drivers),
+        f"You cut {listed(test.binned)} into bins, which can fake a conflict: what holds given a "
+        "value need not hold given its bin.": bool(test.binned)
+        and test.verdict in (Verdict.MAR_REJECTED, Verdict.MODEL_MISFIT),
+        f"You left out {listed(left_out)}. If that explains the gaps, an analysis with it may "
+        "be MAR all the same.": bool(left_out) and test.verdict is Verdict.MAR_REJECTED,
         "A p-value is close enough to the significance level that more resamples could change "
         "the verdict.": test.could_flip,
         "The incomplete rows overlap in too many ways to list, so LR and Lf are upper bounds and "

@@ -46,7 +46,7 @@ def binned(
         cuts = np.searchsorted(variable.numbers, np.asarray(bins, float))
         ends = np.unique([*cuts[cuts > 0], len(cases)])
     starts = [0, *ends[:-1]]
-    labels = [_span(variable, start, end - 1) for start, end in zip(starts, ends, strict=True)]
+    labels = [variable.span(start, end - 1) for start, end in zip(starts, ends, strict=True)]
     recode = np.searchsorted(ends, np.arange(len(cases)), side="right")
     return _regrouped(variable, recode, labels, Kind.ORDERED if len(ends) > 1 else Kind.CONSTANT)
 
@@ -65,11 +65,6 @@ def quantile_ends(cases: Floats, bins: int) -> Ints:
         allowed = below[start + 1 : len(below) - left + 1]
         ends.append(start + 1 + int(np.abs(allowed - target).argmin()))
     return np.array([*ends[1:], len(cases)])
-
-
-def _span(variable: Variable, first: int, last: int) -> str:
-    ends = replace(variable, levels=variable.levels[[first, last]]).labels
-    return " to ".join(dict.fromkeys(end.removesuffix(" 00:00:00") for end in ends))
 
 
 def _regrouped(variable: Variable, recode: Ints, labels: list[str], kind: Kind) -> Variable:

@@ -41,8 +41,8 @@ def as_frame(data: object) -> pd.DataFrame:
     return data
 
 
-def variable_of(name: str, column: "pd.Series[Any]") -> Variable:
-    """The kind is only what the dtype tells. `kinds.judged` looks at the values."""
+def variable_of(name: str, column: "pd.Series[Any]", *, as_text: bool = False) -> Variable:
+    """The kind is only what the dtype tells. Words `as_text` are never read as numbers."""
     cells, distinct = _distinct_cells(name, column)
     ordered = isinstance(column.dtype, pd.CategoricalDtype) and bool(column.dtype.ordered)
     kind = Kind.ORDERED if ordered else Kind.CATEGORICAL
@@ -53,7 +53,8 @@ def variable_of(name: str, column: "pd.Series[Any]") -> Variable:
     elif distinct.dtype.kind == "m":
         numbers = pd.TimedeltaIndex(distinct).total_seconds().to_numpy() / 86400
     else:
-        return _of_words(name, kind, cells, distinct, isinstance(column.dtype, pd.CategoricalDtype))
+        keep_order = isinstance(column.dtype, pd.CategoricalDtype)
+        return _of_words(name, kind, cells, distinct, keep_order, as_text)
     if np.isinf(numbers).any():
         raise InputError(f"{quoted([name])} holds infinity. Replace it with a number or with NaN.")
     # Arrow and nullable columns hold NaN apart from their own missing value.
@@ -84,14 +85,19 @@ def _distinct_cells(name: str, column: "pd.Series[Any]") -> tuple[Positions, "pd
 
 
 def _of_words(
-    name: str, kind: Kind, cells: Positions, distinct: "pd.Index[Any]", keep_order: bool
+    name: str,
+    kind: Kind,
+    cells: Positions,
+    distinct: "pd.Index[Any]",
+    keep_order: bool,
+    as_text: bool,
 ) -> Variable:
     allowed = [members(label_of(value)) for value in distinct.tolist()]
     texts = [cell_of(cell) for cell in allowed]
     # A level that only sets name is a level all the same.
     levels = list(dict.fromkeys(level for cell in allowed for level in cell))
     sets = sorted({text for text, cell in zip(texts, allowed, strict=True) if len(set(cell)) > 1})
-    numbers, are_dates = _numbers_in(levels)
+    numbers, are_dates = (None, False) if as_text else _numbers_in(levels)
     if numbers is not None:
         order = np.argsort(numbers, kind="stable")
         levels, numbers = [levels[place] for place in order], numbers[order]

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from marlr_core.arrays import Floats
 from marlr_core.doubts import Answer, Doubt
 from marlr_core.phrases import counted, quoted
 from marlr_core.table.kinds import MAX_CATEGORIES
@@ -63,15 +62,13 @@ def subjects_repeat(subject: Variable, time: str | None) -> Doubt:
 
 
 def rules_taken(
-    rules: Mapping[str, tuple[Condition, ...]], rows: Mapping[str, Variable], counts: Floats | None
+    rules: Mapping[str, tuple[Condition, ...]], not_asked: Mapping[str, int]
 ) -> Iterator[Doubt]:
     for rule, names in _by_value(rules).items():
-        skipped = rows[names[0]].not_asked
-        cases = round(skipped.sum() if counts is None else counts[skipped].sum())
         sentence = (
             f"{quoted(names, 4)} {'was' if len(names) == 1 else 'were'} asked only where "
             f"{' and '.join(condition.text for condition in rule)}: "
-            f"{counted(cases, 'case')} count as not asked, not as missing."
+            f"{counted(not_asked[names[0]], 'case')} count as not asked, not as missing."
         )
         undo = Answer("Everybody was asked", {"asked_if": dict.fromkeys(names)})
         yield Doubt(sentence, (undo,), names[0])

@@ -8,15 +8,17 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from marlr_core.arrays import Bools
 from marlr_core.doubts import Doubt
 from marlr_core.errors import InputError
 from marlr_core.phrases import quoted
 from marlr_core.table import guesses
+from marlr_core.table.bins import binned
 from marlr_core.table.columns import as_frame, variable_of
 from marlr_core.table.design import Design, weight_doubts
 from marlr_core.table.kinds import as_stated, judged
 from marlr_core.table.level_sets import encode
-from marlr_core.table.observations import Observations
+from marlr_core.table.observations import MAX_LEVELS, Observations
 from marlr_core.table.shaping import Draft, mapping_of, names_in
 from marlr_core.table.skip_search import Skips, find_skips
 from marlr_core.table.skips import Condition, with_skips
@@ -61,7 +63,10 @@ class Table:
         leave_out: Iterable[str] | None = None,
     ) -> None:
         frame = as_frame(frame)
-        draft = Draft({str(name): judged(variable_of(str(name), c)) for name, c in frame.items()})
+        self._file: Mapping[str, Any] = frame.attrs.get("marlr", {})
+        texts = self._file.get("as_text", ())
+        variables = (variable_of(str(n), column, as_text=n in texts) for n, column in frame.items())
+        draft = Draft({variable.name: judged(variable) for variable in variables})
         stated = {"counts": counts, "weights": weights, "strata": strata, "clusters": clusters}
         for role, column in (stated | {"subject": subject, "time": time}).items():
             if column is not None and column is not False:
@@ -75,7 +80,6 @@ class Table:
         self.left_out = draft.left_out(names_in(only, "only"), names_in(leave_out, "leave_out"))
         self.roles, self.counts, self.panel = draft.roles, draft.counts, draft.panel
         self._draft, self._rows = draft, draft.variables
-        self._file: Mapping[str, Any] = frame.attrs.get("marlr", {})
         self._asked_if = draft.stated_rules(
             {} if asked_if is False else mapping_of(asked_if, "asked_if")
         )
@@ -166,7 +170,8 @@ class Table:
         return (
             *self._draft.guesses,
             *guesses.rules_taken(
-                {name: self.rules[name] for name in guessed}, self.rows, self.counts
+                {name: self.rules[name] for name in guessed},
+                {n: self.count(self.rows[n].not_asked) for n in self.rules},
             ),
             *guesses.values_unused([self._rows[name] for name in self.names]),
         )
@@ -182,14 +187,38 @@ class Table:
         own = (doubt.sentence for doubt in (*self.guesses, *self.doubts))
         return (*self._file.get("notes", ()), *own)
 
+    @property
+    def stated_rules(self) -> tuple[str, ...]:
+        """The columns whose rule is the user's own."""
+        return tuple(name for name, rule in self._asked_if.items() if rule)
+
+    def count(self, rows: Bools) -> int:
+        """The cases in these of `rows`."""
+        return round(rows.sum() if self.counts is None else self.counts[rows].sum())
+
     def kind(self, name: Hashable) -> Kind:
         return self._draft.find(name).kind
 
     def observations(
-        self, names: Sequence[str], levels: Mapping[str, Sequence[str]] | None = None
+        self,
+        names: Sequence[str],
+        levels: Mapping[str, Sequence[str]] | None = None,
+        *,
+        bins: int | None = None,
     ) -> Observations:
-        """These columns as sets of levels. A cell that was not asked is missing by design."""
-        return encode([self._draft.find(name) for name in names], self.counts, levels or {})
+        """These columns as sets of levels. A cell that was not asked is missing by design.
+
+        `bins` is for continuous columns and those of too many levels, where no verdict follows.
+        """
+        variables = [self._draft.find(name) for name in names]
+        if bins:
+            variables = [
+                binned(v, bins, self.counts)
+                if v.kind is Kind.CONTINUOUS or len(v.levels) > MAX_LEVELS
+                else v
+                for v in variables
+            ]
+        return encode(variables, self.counts, levels or {})
 
     def check_cases(self) -> None:
         """Only the statistic itself takes any counts. All else needs cases, and not too many."""

@@ -106,6 +106,11 @@ class Variable:
             )
         return keys.index(key)
 
+    def span(self, first: int, last: int) -> str:
+        """From one level to another, in words."""
+        ends = map(label_of, self.levels[[first, last]].tolist())
+        return " to ".join(dict.fromkeys(end.removesuffix(" 00:00:00") for end in ends))
+
     def take(self, rows: Positions | Bools | slice) -> Self:
         skipped = None if self.skipped is None else self.skipped[rows]
         return replace(self, cells=self.cells[rows], skipped=skipped)

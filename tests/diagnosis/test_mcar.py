@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from marlr_core.diagnosis.mcar import check_mcar
-from marlr_core.table.coding import encode
+from tests.frames import encode
 
 
 def test_the_mcar_check_agrees_with_fishers_exact_test_on_one_pair():

@@ -6,9 +6,16 @@ from scipy import stats
 import marlr_core as marlr
 from marlr_core.learning import expected_counts
 from marlr_core.learning.contingency import Cases
-from marlr_core.learning.structural_em import resolve
+from marlr_core.learning.structural_em import structure_for
 from marlr_core.likelihood.face_value import fit_em
 from marlr_core.networks.bundled import load_bundled
+from marlr_core.networks.models import load_model
+
+
+def resolve(frame, model, counts, seed):
+    model = load_model(model)
+    observations = model.encode(marlr.Table(frame, counts=counts))
+    return observations, structure_for(model, observations, seed)
 
 
 def test_g_squared_agrees_with_scipy():

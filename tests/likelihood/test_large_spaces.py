@@ -11,7 +11,7 @@ import marlr_core as marlr
 from marlr_core.likelihood import bounds, overlap
 from marlr_core.likelihood.face_value import fit_em
 from marlr_core.networks.network import Structure
-from marlr_core.table.coding import encode
+from tests.frames import encode
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -12,15 +12,18 @@ from marlr_core.dashboard.explore.reading import accuracy_note
 from marlr_core.dashboard.explore.settings import Settings
 from marlr_core.dashboard.jobs import run_shared
 from marlr_core.dashboard.text import literal
-from marlr_core.diagnosis.patterns import Patterns, find_patterns
+from marlr_core.diagnosis.diagnose import diagnose
+from marlr_core.diagnosis.gaps import Patterns
+from marlr_core.figures.diagnosis_gaps import gaps_figure
 from marlr_core.figures.graph import graph_figure
 from marlr_core.figures.marginals import marginals_figure
-from marlr_core.figures.missingness import pattern_matrix
 from marlr_core.likelihood.ratio import LikelihoodRatio, compute_ratio
 from marlr_core.networks.bundled import credit
+from marlr_core.report.diagnosis import gaps_sentence
 from marlr_core.simulation.datasets import Dataset, draw_dataset
 from marlr_core.simulation.export import write_csv
 from marlr_core.simulation.scenario import Scenario
+from marlr_core.table.table import Table
 
 _HEIGHT = 370
 
@@ -30,13 +33,15 @@ class _Opened:
     dataset: Dataset
     fit: LikelihoodRatio
     patterns: Patterns
+    sentence: str
 
 
 @lru_cache(maxsize=32)
 def _open(scenario: Scenario, seed: int, index: int) -> _Opened:
     dataset = draw_dataset(scenario, seed, index)
     fit = compute_ratio(dataset.observations, dataset.network.structure, rng=seed)
-    return _Opened(dataset, fit, find_patterns(dataset.to_frame()))
+    found = diagnose(Table(dataset.to_frame(), counts=False, subject=False, asked_if=False))
+    return _Opened(dataset, fit, found.patterns, gaps_sentence(found))
 
 
 def show_dataset(settings: Settings) -> None:
@@ -63,9 +68,9 @@ def show_dataset(settings: Settings) -> None:
         )
 
     st.subheader("What is missing")
-    st.markdown(literal(opened.patterns.sentence))
+    st.markdown(literal(opened.sentence))
     if opened.patterns.missing.any():
-        controls.show(pattern_matrix(opened.patterns), "patterns", alt="The commonest patterns")
+        controls.show(gaps_figure(opened.patterns), "patterns", alt="The gaps of each variable")
     st.caption(f"Network: {literal(credit(settings.network))}")
 
 

@@ -14,7 +14,7 @@ from marlr_core.mar.verdict import Reason
 from marlr_core.networks.model_string import parse_model_string
 from marlr_core.simulation.datasets import draw_dataset
 from marlr_core.simulation.scenario import Scenario
-from marlr_core.table.coding import encode
+from tests.frames import encode
 
 
 def under_independence(rows, names, n_resamples=39):

@@ -9,7 +9,7 @@ import marlr_core as marlr
 from marlr_core.likelihood.face_value import fit_em
 from marlr_core.mar.network_test.null_mechanism import fit_null_mechanism
 from marlr_core.networks.network import Structure
-from marlr_core.table.coding import encode
+from tests.frames import encode
 
 
 def coarsened_at_random(n, rng):

@@ -1,0 +1,118 @@
+"""The options that say what a table's rows, columns and gaps mean, and what is claimed of them."""
+
+from argparse import Action, ArgumentParser, Namespace, _ArgumentGroup
+from collections import defaultdict
+from typing import TYPE_CHECKING, Any
+
+from marlr_core.errors import InputError
+from marlr_core.reading.options import parse_pair
+
+if TYPE_CHECKING:
+    from marlr_core.networks.claims import Claim
+
+_ROLES = {
+    "weights": "survey weights",
+    "strata": "the survey's strata",
+    "clusters": "the survey's clusters",
+    "time": "with a row per visit: when",
+}
+
+
+def add_table_options(parser: ArgumentParser) -> None:
+    rows = parser.add_argument_group("rows")
+    for role, summary, opposite in [
+        ("counts", "the column that counts each row's cases", "take every row for one case"),
+        ("subject", "with a row per visit: whose", "take rows with one identifier as independent"),
+    ]:
+        either = rows.add_mutually_exclusive_group().add_argument
+        either(f"--{role}", metavar="COLUMN", help=summary)
+        either(f"--no-{role}", dest=role, action="store_const", const=False, help=opposite)
+    for role, summary in _ROLES.items():
+        rows.add_argument(f"--{role}", metavar="COLUMN", help=summary)
+
+    add = parser.add_argument_group("columns").add_argument
+    add(
+        "--asked-if",
+        action="append",
+        nargs=2,
+        default=[],
+        metavar=("COLUMN", "OTHER=VALUE"),
+        help="who was asked: a level, or a range such as 18..59, ..59 or 18..",
+    )
+    for flag, value, summary in [
+        ("--asked-all", "COLUMN", "everybody was asked this"),
+        ("--only", "COLUMN", "use only these columns"),
+        ("--leave-out", "COLUMN", "leave this column out"),
+        ("--kind", "COLUMN=KIND", "continuous, ordered or categorical"),
+        ("--as-is", "COLUMN", "the same as categorical"),
+        ("--bin", "COLUMN=N", "cut this column into N bins of about equal size"),
+        ("--cut", "COLUMN=A,B", "cut it at these values"),
+    ]:
+        add(flag, action="append", default=[], metavar=value, help=summary)
+    add("--bins", type=int, metavar="N", help="cut all continuous columns into N bins")
+
+
+def table_arguments(args: Namespace) -> dict[str, Any]:
+    """The arguments of `Table` that the options state."""
+    levels: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for name, condition in args.asked_if:
+        gate, value = parse_pair(condition)
+        levels[name][gate].append(value)
+    bins: dict[str | None, Any] = {} if args.bins is None else {None: args.bins}
+    try:
+        bins |= {name: int(number) for name, number in map(parse_pair, args.bin)}
+        bins |= {name: list(map(float, at.split(","))) for name, at in map(parse_pair, args.cut)}
+    except InputError:
+        raise
+    except ValueError as error:
+        slip = str(error).rpartition(": ")[2]
+        raise InputError(
+            f"--bin takes a whole number and --cut takes numbers, not {slip}."
+        ) from None
+    stated = {role: getattr(args, role) for role in ("counts", "subject", *_ROLES)}
+    collections = {
+        "asked_if": dict.fromkeys(args.asked_all)
+        | {n: list(on.items()) for n, on in levels.items()},
+        "kinds": dict.fromkeys(args.as_is, "categorical") | dict(map(parse_pair, args.kind)),
+        "bins": bins,
+        "only": args.only,
+        "leave_out": args.leave_out,
+    }
+    given = {name: value for name, value in stated.items() if value is not None}
+    return given | {name: value for name, value in collections.items() if value}
+
+
+class _ClaimPart(Action):
+    """`--claim` starts a claim, and the other two options add to the latest."""
+
+    def __call__(
+        self, parser: ArgumentParser, namespace: Namespace, values: Any, option: str | None = None
+    ) -> None:
+        if self.const is None:
+            namespace.claims = [*namespace.claims, (values, [], [])]
+        elif namespace.claims:
+            namespace.claims[-1][self.const].extend(values)
+        else:
+            parser.error(f"{option} must follow a --claim")
+
+
+def add_claim_options(group: _ArgumentGroup) -> None:
+    shared: dict[str, Any] = {
+        "action": _ClaimPart,
+        "dest": "claims",
+        "metavar": "COLUMN",
+        "default": [],
+    }
+    group.add_argument("--claim", **shared, help="I believe that this column, which has gaps,")
+    group.add_argument(
+        "--unrelated-to", **shared, const=1, nargs="+", help="is unrelated to these,"
+    )
+    group.add_argument(
+        "--alike-in", **shared, const=2, nargs="+", help="among cases alike in these"
+    )
+
+
+def claims_from(args: Namespace) -> tuple["Claim", ...]:
+    from marlr_core.networks.claims import Claim
+
+    return tuple(Claim(*parts) for parts in args.claims)

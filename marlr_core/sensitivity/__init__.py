@@ -1,1 +1,0 @@
-"""How much a probability depends on what is assumed about the missing values."""

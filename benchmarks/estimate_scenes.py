@@ -11,6 +11,8 @@ from scenes import Maker, Random, hidden
 from scipy.special import expit
 from scipy.stats import norm
 
+from marlr_core.arrays import Floats
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -102,6 +104,22 @@ def spending(rng: Random) -> Problem:
     return Problem(frame, 60 * float(np.exp(0.205)), {"among": {"sex": "female"}})
 
 
+def skewed(sigma: float, selection: Callable[[Floats], Floats]) -> Maker:
+    """For a claim: eight interviewers and a log-normal Y, which moves the gaps by `selection`."""
+
+    def make(n: int, rng: Random, tilt: float) -> scenes.Scene:
+        x, y = rng.integers(8, size=n), rng.lognormal(0, sigma, n)
+        gaps = -0.8 + np.linspace(-1.2, 1.2, 8)[x] + tilt * selection(y)
+        frame = pd.DataFrame({"x": np.array(list("CFAHBGDE"))[x], "y": hidden(y, gaps, rng)})
+        return scenes.Scene(frame, scenes.AT_RANDOM, float(np.exp(sigma**2 / 2)))
+
+    return make
+
+
+OTHER_SELECTIONS: dict[str, Maker] = {
+    "incomes, gaps by their logarithm": skewed(1, np.log),
+    "skewed, gaps above a step": skewed(0.5, lambda y: 2.0 * (y > 1.2) - 0.7),
+}
 POSERS: dict[str, Poser] = {
     **{name: of_scene(make, 2000) for name, make in scenes.BASIC.items()},
     "share of a level": of_scene(scenes.categorical, 1000, event="top"),

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import scenes
-from estimate_scenes import POSERS, Poser, of_scene
+from estimate_scenes import OTHER_SELECTIONS, POSERS, Poser, of_scene
 from joblib import parallel_config
 from scenes import Maker
 from tables import print_row
@@ -70,7 +70,7 @@ def corrected(make: Maker, tilt: float, seed: tuple[int, ...], index: int) -> li
 
 def claim(args: Any) -> None:
     """Coverage counts a table whose claim gives no estimate as not covered."""
-    makers = scenes.BASIC | {"survey rows": real_rows(args)} | scenes.HARDER
+    makers = scenes.BASIC | {"survey rows": real_rows(args)} | scenes.HARDER | OTHER_SELECTIONS
     columns = "Bias of MAR", "With the claim", "Removed", "Coverage", "No estimate"
     print_row("Scene", *columns, header=True)
     for name in args.scenes or makers:

@@ -2,7 +2,7 @@
 
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -218,7 +218,7 @@ class Answer:
         columns = np.column_stack([*(own.ravel() for own in pairs), *numbers])
         return pd.DataFrame(columns, columns=["first", "second", *COLUMNS])
 
-    def at(self, shift: float | None, shift_in: str | None, threshold: float | None) -> "Answer":
+    def at(self, shift: float | None, shift_in: str | None, threshold: float | None) -> Self:
         """The same imputations under another shift or threshold."""
         return replace(
             self, asked=replace(self.asked, shift=shift, shift_in=shift_in, threshold=threshold)

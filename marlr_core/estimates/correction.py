@@ -12,8 +12,9 @@ from marlr_core.estimates.prepared import Prepared
 from marlr_core.mar.claim_test.result import ClaimTest
 from marlr_core.mar.verdict import Verdict
 
-# The allowance for skew is a first-order one, so it may at most double or halve the shift.
-_MOST_STRETCH = np.log(2)
+# The most that skew may stretch or shrink the shift, and then its ends. Past 1.4 the first-order
+# formula overshoots in the log-normal scenes of benchmarks/estimates.py.
+_MOST_STRETCH = np.log([1.4, 2, 2])
 _LOG_ODDS_RATIOS = np.log(LARGEST_ODDS_RATIO) * np.linspace(-1, 1, 61)
 
 

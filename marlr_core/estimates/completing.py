@@ -110,13 +110,15 @@ class Source:
         self._cases = np.arange(table.n_cases) if everything else _subgroup(target)
         analysed = [name for name in target.estimand.columns if table[name].is_informative]
         self.auxiliaries = auxiliaries(table, target.estimand.columns, self._cases)
+        core = with_filters(table, [*analysed, *self.auxiliaries], self._cases)
         rest = [n for n in table.names if table[n].is_informative] if everything else []
         self._imputer = Imputer(
             table,
-            with_filters(table, [*analysed, *self.auxiliaries, *rest], self._cases),
+            list(dict.fromkeys([*core, *rest])),
             seed,
             analysed=analysed,
             as_levels=[condition.column for condition in target.event],
+            core=core,
             cases=self._cases,
         )
 

@@ -140,7 +140,8 @@ class Estimand:
         if self.contrast:
             text += f" ({self.by})"
         if self.adjust and self.by is not None:
-            text += f", adjusted for {', '.join(self.adjust)}"
+            *first, last = self.adjust
+            text += f", adjusted for {', '.join(first)}{' and ' * bool(first)}{last}"
         return f"{text}, among cases with {_in_words(self.among)}" if self.among else text
 
 

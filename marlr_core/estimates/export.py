@@ -21,8 +21,8 @@ from marlr_core.table.table import Table
 from marlr_core.table.variable import Kind, Variable
 
 USUAL_IMPUTATIONS = 20
-# Each incomplete column is a regression on all the others, so time grows with the fourth power.
-MAX_COLUMNS = 100
+# Twenty completed tables of this size take about a gigabyte, and some minutes.
+MAX_COLUMNS, MAX_CELLS = 200, 5_000_000
 
 
 def completed_frames(
@@ -35,10 +35,10 @@ def completed_frames(
     check_size(table)
     check_imputations(m, fewest=1)
     names = [name for name in table.names if table[name].is_informative]
-    if len(names) > MAX_COLUMNS:
+    if len(names) > (most := min(MAX_COLUMNS, MAX_CELLS // table.n_cases)):
         raise InputError(
-            f"There are {len(names):,} columns to complete, and the limit is {MAX_COLUMNS}. "
-            "Choose those of your analysis, and those that may explain the gaps."
+            f"There are {len(names):,} columns to complete, and at {table.n_cases:,} cases the "
+            f"limit is {most}. Choose those of your analysis, and those that may explain the gaps."
         )
     if estimand is None:
         completions: Iterable[dict[str, Floats]] = map(

@@ -93,13 +93,14 @@ def _logistic(
     terms: Floats, weights: Floats, outcomes: Floats
 ) -> Iterator[tuple[float, float, Floats]]:
     """Each log odds ratio, its usual variance and the cases' influence. NaN if it is infinite."""
-    coefficients, width = np.zeros(terms.shape[1]), np.ptp(terms[:, -1])
+    coefficients = np.zeros(terms.shape[1])
+    width = np.ptp(np.quantile(terms[:, -1], [0.1, 0.9])) or np.ptp(terms[:, -1])
     for outcome in outcomes.T:  # Each starts from the last, which is near.
         for _ in range(_NEWTON_STEPS):
             chance = expit(terms @ coefficients)
             working, scores = weights * chance * (1 - chance), weights * (outcome - chance)
             inverse = _inverse(terms, working)[0]
-            step = inverse @ (scores @ terms)
+            step = np.nan_to_num(inverse @ (scores @ terms))
             change = terms @ step
             coefficients += step * min(1, _LONGEST_STEP / max(np.abs(change).max(), 1e-300))
             # A rare level's own coefficient may grow for ever, and does no harm.

@@ -7,11 +7,10 @@ arbitrary start.
 
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-import pandas as pd
 from threadpoolctl import ThreadpoolController
 
 from marlr_core.arrays import Floats, Ints
@@ -24,17 +23,11 @@ from marlr_core.regression.imputation_models import (
     Sample,
     partial_levels,
 )
-from marlr_core.table.kinds import FEW_LEVELS, MAX_CATEGORIES
-from marlr_core.table.skips import in_asking_order
+from marlr_core.regression.imputation_plan import FEWEST_SWEEPS, Plan
+from marlr_core.table.kinds import FEW_LEVELS
 from marlr_core.table.table import Table
-from marlr_core.table.variable import Kind, Variable
 
 STAGE = "Imputing"
-_FEWEST_SWEEPS, _MOST_SWEEPS = 3, 10
-# Sweeps go on until about this much of the start's error is left.
-_ERROR_LEFT = 0.01
-# Products go to the first variables first, and the weights should have some.
-_PLACE_OF_WEIGHTS = 3
 # A column of many levels has as many regressions, so each gets only the first straight terms.
 _TERMS_FOR_MANY_LEVELS = 16
 
@@ -90,6 +83,7 @@ class Imputer:
     Args:
         analysed: The columns of the analysis. Their straight terms and levels are not shrunk.
         as_levels: Quantities whose levels should each get a chance, as a category's do.
+        core: Columns that are drawn from each other alone. The rest follow them.
         cases: The only ones to use. The arrays that come back have a cell for each of these.
     """
 
@@ -102,33 +96,23 @@ class Imputer:
         gaps_of: Sequence[str] = (),
         analysed: Collection[str] = (),
         as_levels: Collection[str] = (),
+        core: Collection[str] = (),
         cases: Ints | slice = slice(None),
     ) -> None:
-        self._table, self._names, self._seed = table, list(names), seed
-        self._as_levels = as_levels
-        studied = [table[name] for name in names]
-        weights, strata = design_variables(table)
-        flags = [whether_recorded(table[name]) for name in gaps_of if table[name].missing.any()]
-        place = max(_PLACE_OF_WEIGHTS, len(analysed))
-        self._variables = [*studied[:place], *weights, *flags, *studied[place:], *strata]
-        self._index = {v.name: self._variables.index(v) for v in studied}
-        self._flags = {self._variables.index(flag): flag.name for flag in flags}
-        self._own = [variable.take(cases) for variable in self._variables]
-        self._values = [variable.values for variable in self._own]
-        self._missing = np.array([variable.missing for variable in self._own])
-        self._gaps = [np.flatnonzero(missing) for missing in self._missing]
-        self._order = self._drawing_order()
+        self._table, self._seed, self._as_levels = table, seed, as_levels
+        self._plan = Plan(table, names, gaps_of, analysed, cases)
+        self._values = [variable.values for variable in self._plan.own]
         self._start: list[_Step] = []
         self._sweep: list[_Step] = []
         self._sweeps = 0
-        if self._order:
+        if self._plan.order:
             design = table.design
             self._n_clusters = int(design.clusters.max()) + 1
             is_clustered = self._n_clusters < len(design.clusters)
             self._clusters = design.clusters[cases] if is_clustered else None
             with one_blas_thread():
-                self._lay_out([self._index[name] for name in analysed])
-                self._fit()
+                self._lay_out([self._plan.index[name] for name in analysed])
+                self._fit(core)
 
     def complete(self, number: int) -> dict[str, Floats]:
         """The imputation of this number, which is the same whatever was drawn before."""
@@ -137,37 +121,26 @@ class Imputer:
             for step in self._start + self._sweep * self._sweeps:
                 self._draw(step, rng)
         return {
-            name: self._values[index].copy() if index in self._order else self._values[index]
-            for name, index in self._index.items()
+            name: self._values[index].copy() if index in self._plan.order else self._values[index]
+            for name, index in self._plan.index.items()
         }
 
     def chances(self, name: str) -> Floats:
         """Of each level at each gap of `name`, as the last imputation saw them."""
         steps = self._sweep or self._start
-        model = next(step.model for step in steps if step.index == self._index[name])
+        model = next(step.model for step in steps if step.index == self._plan.index[name])
         assert isinstance(model, LevelModel)
         return model.chances
 
     def turn(self, name: str) -> int:
         """When in a sweep `name` is drawn, or -1 if it has no gaps."""
-        return self._order.index(self._index[name]) if self._index[name] in self._order else -1
-
-    def _drawing_order(self) -> list[int]:
-        """Fewest gaps first, with equal patterns together, and a question after its filter."""
-        depth: dict[str, int] = {}
-        for name in in_asking_order(self._table.rules):
-            depth[name] = 1 + max(depth.get(c.column, 0) for c in self._table.rules[name])
-        keys = {
-            index: (depth.get(name, 0), len(gaps), gaps.tobytes())
-            for name, index in self._index.items()
-            if len(gaps := self._gaps[index])
-        }
-        return sorted(keys, key=keys.__getitem__)
+        index, order = self._plan.index[name], self._plan.order
+        return order.index(index) if index in order else -1
 
     def _lay_out(self, analysed: Sequence[int]) -> None:
-        rows = int(np.median([self._own[index].recorded.sum() for index in self._order]))
-        self._basis = basis = Basis.of(self._variables, rows)
-        self._matrix = np.ascontiguousarray(basis.matrix(self._values, self._missing.shape[1]))
+        rows = int(np.median([self._plan.own[index].recorded.sum() for index in self._plan.order]))
+        self._basis = basis = Basis.of(self._plan.variables, rows)
+        self._matrix = np.ascontiguousarray(basis.matrix(self._values, self._plan.missing.shape[1]))
         self._plain = basis.owners[:, 0] == basis.owners[:, 1]
         self._groups = basis.groups.copy()
         self._places = []
@@ -178,62 +151,36 @@ class Imputer:
             if index in analysed and (terms.straight or terms.width <= FEW_LEVELS):
                 self._groups[own[: terms.straight or terms.width]] = FREE
 
-    def _fit(self) -> None:
+    def _fit(self, core: Collection[str]) -> None:
         """A first chain, which only serves to fit the equations."""
         rng = stream(self._seed, 0)
-        predictors = {index: self._predictors(index) for index in self._order}
+        predictors = {index: self._plan.predictors(index, core) for index in self._plan.order}
         self._is_used = {other for own in predictors.values() for other in own}
         later = {
-            index: set(self._order[place:]) & set(predictors[index])
-            for place, index in enumerate(self._order)
+            index: set(self._plan.order[place:]) & set(predictors[index])
+            for place, index in enumerate(self._plan.order)
         }
-        is_circular = any(later.values()) or any(self._own[i].sets for i in self._order)
-        for index in self._order:
+        is_circular = any(later.values()) or any(self._plan.own[i].sets for i in self._plan.order)
+        for index in self._plan.order:
             earlier = [other for other in predictors[index] if other not in later[index]]
             self._start.append(self._step(index, earlier, is_final=not is_circular))
             self._draw(self._start[-1], rng)
         if not is_circular:
             return
-        self._sweeps = self._sweeps_needed(predictors)
-        for again in range(1 + (self._sweeps > _FEWEST_SWEEPS)):
+        self._sweeps = self._plan.sweeps(predictors)
+        for again in range(1 + (self._sweeps > FEWEST_SWEEPS)):
             for step in self._sweep * (again * self._sweeps):
                 self._draw(step, rng)
             self._sweep = []
-            for index in self._order:
+            for index in self._plan.order:
                 self._sweep.append(self._step(index, predictors[index], is_final=True, sets=True))
                 self._draw(self._sweep[-1], rng)
-
-    def _predictors(self, index: int) -> list[int]:
-        """A later column that is missing wherever this one is tells nothing, and is left out.
-
-        That holds only if every column drawn between the two leaves it out as well.
-        """
-        name = self._variables[index].name
-        barred = {*self._table.names} - {*self._table.predictors(name)}
-        apart = {i for other, i in self._index.items() if other in barred}
-        apart |= {i for i, flagged in self._flags.items() if flagged == name}
-        since = np.zeros(self._missing.shape[1], bool)
-        for other in self._order[self._order.index(index) :]:
-            since |= self._missing[other]
-            if not (since & ~self._missing[other]).any() and not self._own[other].sets:
-                apart.add(other)
-        return [other for other in range(len(self._variables)) if other not in {index, *apart}]
-
-    def _sweeps_needed(self, predictors: dict[int, list[int]]) -> int:
-        """A sweep keeps about as much of the error as a regression's input is imputed."""
-        kept = 0.01
-        for index, others in predictors.items():
-            own = self._own[index]
-            rows = own.cells >= 0
-            kept = max(kept, self._missing[[index, *others]][:, rows].mean(axis=1).max())
-        sweeps = np.ceil(np.log(_ERROR_LEFT) / np.log(min(kept, 0.99)))
-        return int(np.clip(sweeps, _FEWEST_SWEEPS, _MOST_SWEEPS))
 
     def _step(
         self, index: int, predictors: list[int], *, is_final: bool, sets: bool = False
     ) -> _Step:
         """With `sets`, partly recorded cells join the fit at their imputed levels."""
-        variable, own = self._variables[index], self._own[index]
+        variable, own = self._plan.variables[index], self._plan.own[index]
         by_level = not variable.is_quantity or variable.sets or variable.name in self._as_levels
         columns = self._basis.among(predictors)
         if by_level and len(variable.levels) > FEW_LEVELS:
@@ -241,7 +188,7 @@ class Imputer:
         elif not is_final:
             columns = columns[self._plain[columns]]
         rows = np.flatnonzero(own.cells >= 0 if sets else own.recorded)
-        moving = self._missing[[index, *predictors]].any(axis=0)[rows] & is_final
+        moving = self._plan.missing[[index, *predictors]].any(axis=0)[rows] & is_final
         sample = Sample(
             self._rows(rows, columns),
             self._values[index][rows],
@@ -251,7 +198,7 @@ class Imputer:
         )
         model: LevelModel | QuantityModel
         if by_level:
-            cells = own.cells[self._gaps[index]].astype(np.int64)
+            cells = own.cells[self._plan.gaps[index]].astype(np.int64)
             allowed = partial_levels(own)[np.maximum(cells - len(own.levels), -1)]
             model = LevelModel(variable, sample, allowed)
         else:
@@ -263,13 +210,13 @@ class Imputer:
         return Rows(self._matrix.take(rows, 0).take(columns, 1), clusters, self._n_clusters)
 
     def _draw(self, step: _Step, rng: np.random.Generator) -> None:
-        index, gaps, values = step.index, self._gaps[step.index], self._values[step.index]
+        index, gaps, values = step.index, self._plan.gaps[step.index], self._values[step.index]
         moving = self._rows(step.moving, step.columns)
         drawn = step.model.draw(moving, values[step.moving], self._rows(gaps, step.columns), rng)
-        for condition in self._table.rules.get(self._variables[index].name, ()):
-            if condition.column in self._index:
-                is_asked = condition.holds(self._values[self._index[condition.column]][gaps])
-                drawn[~is_asked & (self._own[index].cells[gaps] < 0)] = np.nan
+        for condition in self._table.rules.get(self._plan.variables[index].name, ()):
+            if condition.column in self._plan.index:
+                is_asked = condition.holds(self._values[self._plan.index[condition.column]][gaps])
+                drawn[~is_asked & (self._plan.own[index].cells[gaps] < 0)] = np.nan
         values[gaps] = drawn
         if index in self._is_used:
             place, products = self._places[index]
@@ -279,20 +226,3 @@ class Imputer:
             terms = self._matrix.take(gaps, 0)
             terms[:, first + products] = terms[:, left] * terms[:, right]
             self._matrix[gaps] = terms
-
-
-def design_variables(table: Table) -> tuple[list[Variable], list[Variable]]:
-    """The weights and the strata as predictors, in a list each, which is empty if they are not."""
-    weights, strata = (
-        [own] if role in table.roles and len((own := table[table.roles[role]]).levels) > 1 else []
-        for role in ("weights", "strata")
-    )
-    return (
-        [replace(own, kind=Kind.CONTINUOUS) for own in weights],
-        [replace(s, kind=Kind.CATEGORICAL) for s in strata if len(s.levels) <= MAX_CATEGORIES],
-    )
-
-
-def whether_recorded(variable: Variable) -> Variable:
-    cells = variable.recorded.astype(np.int8)
-    return Variable(variable.name, Kind.CATEGORICAL, pd.RangeIndex(2), None, cells)

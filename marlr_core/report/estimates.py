@@ -7,12 +7,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from marlr_core.estimates.answer import Answer, Tipping
+from marlr_core.estimates.answer import Answer
 from marlr_core.estimates.correction import NoCorrection
 from marlr_core.estimates.curve import LARGEST_ODDS_RATIO
 from marlr_core.estimates.network import NetworkAnswers, Span
 from marlr_core.estimates.pooling import Estimate
 from marlr_core.phrases import counted, quoted
+from marlr_core.regression.imputation_models import points_of
+from marlr_core.report.estimate_phrases import (
+    anything,
+    conclusion,
+    departure,
+    missing_values,
+    nobody_answered,
+    rounded,
+    shown,
+    size,
+    span,
+)
 
 _NO_CORRECTION = {
     NoCorrection.OTHER_COLUMN: "it is not about the outcome",
@@ -53,7 +65,7 @@ def headline(answer: Answer) -> str:
     text, mar = answer.estimand.text, answer.mar
     if mar is None:
         return f"MAR gives no single number for {text}."
-    number = f"is {_shown(answer, mar.estimate)} (95% interval {_range(answer, mar.low, mar.high)})"
+    number = f"is {shown(answer, mar.estimate)} (95% interval {span(answer, mar.low, mar.high)})"
     text += "," * ("," in text)
     return f"Under MAR, {text} {number}." if answer.m else f"{text[0].upper()}{text[1:]} {number}."
 
@@ -62,7 +74,7 @@ def sentence(answer: Answer) -> str:
     """Whether the missing values can change the conclusion."""
     noun, tipping = answer.estimand.measure, answer.tipping
     if answer.mar_bounds:
-        return _unanswered(answer)
+        return nobody_answered(answer)
     if not answer.m:
         return "No value that it needs is missing."
     if not answer.n_open:
@@ -71,16 +83,17 @@ def sentence(answer: Answer) -> str:
         return _movement(answer)
     if tipping is None:
         return f"No outcome is missing in {quoted([answer.estimand.shift_in or ''])}."
-    stays, becomes = _conclusion(answer)
+    stays, becomes = conclusion(answer)
     if tipping.shift is None:
+        far = "lie far above or below"
         if answer.estimand.event:
-            far = f"even at {LARGEST_ODDS_RATIO:,.0f} times the odds that MAR predicts for"
-            return f"The {noun} {stays} {far} {_missing(answer, tipping)}, or a thousandth of them."
-        return f"The {noun} {stays} however far {_missing(answer, tipping)} shift together."
-    departure = _departure(answer, tipping, tipping.shift)
+            far = f"are {LARGEST_ODDS_RATIO:,.0f} times higher or lower than"
+        values = missing_values(answer, tipping.group)
+        return f"The {noun} {stays} even if {values} {far} what MAR predicts."
+    how = departure(answer, tipping.group, tipping.shift)
     if answer.is_significant:
-        return f"The {noun} {stays} unless {departure}."
-    return f"The {noun} {becomes} if {departure}."
+        return f"The {noun} {stays} unless {how}."
+    return f"The {noun} {becomes} if {how}."
 
 
 def yardstick(answer: Answer) -> str:
@@ -93,13 +106,13 @@ def yardstick(answer: Answer) -> str:
             f"That takes a share of {tipping.needed:.0%} among them, where MAR predicts "
             f"{tipping.predicted:.0%}."
         )
-    low, high = answer.prepared.target.limits
+    recorded = points_of(answer.prepared.target.outcome)
     needed, predicted = (
-        _rounded(own, answer.outcome_sd) for own in (tipping.needed, tipping.predicted)
+        rounded(own, answer.outcome_sd) for own in (tipping.needed, tipping.predicted)
     )
-    beyond = "" if low <= tipping.needed <= high else ", which lies outside the outcome's range"
+    beyond = "" if recorded[0] <= tipping.needed <= recorded[-1] else ", past any recorded one"
     return (
-        f"That is {_size(abs(tipping.shift) / answer.outcome_sd)} standard deviations of the "
+        f"That is {size(abs(tipping.shift) / answer.outcome_sd)} standard deviations of the "
         f"recorded values: MAR predicts a mean of {predicted} for the missing ones, and it would "
         f"have to be {needed}{beyond}."
     )
@@ -110,12 +123,12 @@ def claim_sentence(answer: Answer) -> str:
         return f"Your claim gives no estimate here: {_NO_CORRECTION[answer.correction]}."
     if not (answer.claim and answer.claim_shifts):
         return ""
-    shift, low, high = (_size(own) for own in answer.claim_shifts)
+    shift, low, high = (size(own) for own in answer.claim_shifts)
     kind = "an odds ratio" if answer.estimand.event else "a shift"
     return (
         f"If your claim holds, the missing outcomes differ from MAR's by {kind} of {shift} ({low} "
-        f"to {high}), and the {answer.estimand.measure} is {_shown(answer, answer.claim.estimate)} "
-        f"({_range(answer, answer.claim.low, answer.claim.high)})."
+        f"to {high}), and the {answer.estimand.measure} is {shown(answer, answer.claim.estimate)} "
+        f"({span(answer, answer.claim.low, answer.claim.high)})."
     )
 
 
@@ -129,24 +142,25 @@ def side_by_side(answer: Answer) -> pd.DataFrame:
         if isinstance(own, Span):
             return [
                 method,
-                _range(answer, own.low, own.high),
-                _range(answer, *own.interval),
+                span(answer, own.low, own.high),
+                span(answer, *own.interval),
                 assumes,
             ]
-        return [method, _shown(answer, own.estimate), _range(answer, own.low, own.high), assumes]
+        return [method, shown(answer, own.estimate), span(answer, own.low, own.high), assumes]
 
     typical = f"the {prepared.n_complete:,} of {answer.n_cases:,} cases without a gap are typical"
     rows = [row("Complete cases", answer.complete_cases, typical)]
     if answer.mar_bounds:
-        where = f"MAR, and {_anything(answer)} where nobody answered"
-        rows.append(["MAR", _range(answer, *answer.mar_bounds), "", where])
+        where = f"MAR, and {anything(answer)} where nobody answered"
+        rows.append(["MAR", span(answer, *answer.mar_bounds), "", where])
     else:
         rows.append(row("MAR", answer.mar, "the gaps depend only on what was recorded"))
     if estimand.shift is not None and answer.mar:
-        chosen = Tipping(estimand.shift_in, estimand.shift, None, math.nan, None)
         rows.append(
             row(
-                "Your shift", answer.shifted, _departure(answer, chosen, estimand.shift, exact=True)
+                "Your shift",
+                answer.shifted,
+                departure(answer, estimand.shift_in, estimand.shift, exact=True),
             )
         )
     if answer.claim:
@@ -156,11 +170,11 @@ def side_by_side(answer: Answer) -> pd.DataFrame:
         rows.append(row("Your network, MAR (EM)", answer.network.em, em))
         rows.append(row("Your network alone (AI&M)", answer.network.aim, aim))
     if answer.bounds:
-        assumes = "nothing" if estimand.is_share else f"{_anything(answer)} in the gaps"
+        assumes = "nothing" if estimand.is_share else f"{anything(answer)} in the gaps"
         assumes = (
             "MAR only for the gaps in other columns" if prepared.bounds_assume_mar else assumes
         )
-        rows.append(["Bounds", _range(answer, *answer.bounds), "", assumes])
+        rows.append(["Bounds", span(answer, *answer.bounds), "", assumes])
     return pd.DataFrame(rows, columns=["Method", "Answer", "95% interval", "Assumes"])
 
 
@@ -196,7 +210,7 @@ def methods(answer: Answer) -> list[str]:
         f"penalised regressions on {', '.join(used)} that allowed for curves and interactions.",
     ]
     if answer.mar_bounds:
-        return [*said, _unanswered(answer)]
+        return [*said, nobody_answered(answer)]
     said.append("We pooled by Rubin's rules, with Barnard and Rubin's degrees of freedom.")
     if answer.tipping:
         how = "multiplied the odds of" if estimand.event else "added a constant to"
@@ -238,43 +252,12 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _conclusion(answer: Answer) -> tuple[str, str]:
-    """What stays true up to the tipping point, and what becomes true there."""
-    assert answer.mar and answer.threshold is not None
-    value = f"{answer.threshold:.12g}".replace("-", "−")
-    if answer.estimand.by is not None and answer.threshold == float(answer.estimand.logistic):
-        stays = "stays significant" if answer.is_significant else "is not significant, and stays so"
-        return stays, "is not significant. It becomes so"
-    if answer.is_significant:
-        side = "above" if answer.mar.estimate > answer.threshold else "below"
-        return f"stays significantly {side} {value}", ""
-    return f"can't be told from {value}", f"can't be told from {value}. It can"
-
-
-def _missing(answer: Answer, tipping: Tipping) -> str:
-    group = "" if tipping.group is None else f" in {quoted([tipping.group])}"
-    if answer.estimand.event:
-        return f"the cases{group} that leave it open"
-    return f"the missing values of {answer.estimand.outcome}{group}"
-
-
-def _departure(answer: Answer, tipping: Tipping, shift: float, *, exact: bool = False) -> str:
-    missing, estimand = _missing(answer, tipping), answer.estimand
-    if estimand.event:
-        size = f"{shift:g}" if exact else _size(shift, 3 if 0.9 < shift < 1.15 else 2)
-        return (
-            f"the odds of {estimand.outcome_text} in {missing} are {size} times what MAR predicts"
-        )
-    size = f"{abs(shift):g}" if exact else _size(abs(shift))
-    return f"{missing} are {size} {'lower' if shift < 0 else 'higher'} than MAR predicts"
-
-
 def _other_groups(answer: Answer) -> list[str]:
     """A shift in both groups largely cancels, which alone would reassure too much."""
     found = [(own, own.shift) for own in answer.group_tippings if own.shift is not None]
     if answer.estimand.shift_in is not None or not found:
         return []
-    ways = ", or if ".join(_departure(answer, own, shift) for own, shift in found)
+    ways = ", or if ".join(departure(answer, own.group, shift) for own, shift in found)
     return [f"With a shift in one group alone, it tips if {ways}."]
 
 
@@ -295,41 +278,17 @@ def _left_aside(answer: Answer) -> list[str]:
 
 
 def _movement(answer: Answer) -> str:
-    estimand, curve = answer.estimand, answer.curve
+    estimand = answer.estimand
     shift = 2.0 if estimand.event else float(f"{answer.outcome_sd / 2:.1g}")
     moved = answer.at(shift, None, None).shifted
-    assert moved and len(curve)
-    departure = _departure(answer, Tipping(None, shift, None, math.nan, None), shift, exact=True)
+    assert moved
+    how = departure(answer, None, shift, exact=True)
     scale = (
         ""
         if estimand.event
-        else f" (the recorded ones' standard deviation is {_size(answer.outcome_sd)})"
+        else f" (the recorded ones' standard deviation is {size(answer.outcome_sd)})"
     )
-    return f"The {estimand.measure} is {_shown(answer, moved.estimate)} if {departure}{scale}."
-
-
-def _unanswered(answer: Answer) -> str:
-    assert answer.mar_bounds
-    groups = []
-    for group in answer.unanswered[:3]:
-        where = " and ".join(condition.text for condition in group.conditions)
-        cases = counted(int(group.cases.sum()), "case")
-        groups.append(f"where {where} ({cases})" if where else f"in these {cases}")
-    names = list(dict.fromkeys(group.column for group in answer.unanswered))
-    return (
-        f"Nobody has {quoted(names)} recorded {' or '.join(groups)}, so MAR says nothing about "
-        f"them. With {_anything(answer)} there, the {answer.estimand.measure} lies from "
-        f"{_range(answer, *answer.mar_bounds)}."
-    )
-
-
-def _anything(answer: Answer) -> str:
-    if answer.estimand.is_share:
-        return "any answers"
-    low, high = (f"{end:.6g}".replace("-", "−") for end in answer.prepared.target.limits)
-    return f"any values from {low} to {high}" + " (the recorded range)" * (
-        not answer.estimand.limits
-    )
+    return f"The {estimand.measure} is {shown(answer, moved.estimate)} if {how}{scale}."
 
 
 def _network_assumptions(network: NetworkAnswers) -> tuple[str, str]:
@@ -340,32 +299,3 @@ def _network_assumptions(network: NetworkAnswers) -> tuple[str, str]:
     if network.aim_columns:
         aim += f", on the {network.aim_columns} nearest columns"
     return em, aim + "; the data contradict it" * network.is_contradicted
-
-
-def _shown(answer: Answer, value: float) -> str:
-    """To the second digit of the standard error, or to the estimate's third if that is finer."""
-    known = answer.mar or answer.complete_cases
-    if known is None or known.se <= 1e-9 * abs(known.estimate):
-        return _rounded(value, abs(value) / 10)
-    error = known.se * (known.estimate if answer.estimand.logistic else 1)
-    return _rounded(value, min(10 * error, max(abs(known.estimate), error)))
-
-
-def _range(answer: Answer, low: float, high: float) -> str:
-    return (
-        _shown(answer, low) if low == high else f"{_shown(answer, low)} to {_shown(answer, high)}"
-    )
-
-
-def _rounded(value: float, scale: float) -> str:
-    """To the third digit of `scale`."""
-    decimals = (
-        int(min(max(2 - math.floor(math.log10(scale)), 0), 12)) if 0 < scale < math.inf else 0
-    )
-    return f"{value:z,.{decimals}f}".replace("-", "−").replace("inf", "∞")
-
-
-def _size(value: float, digits: int = 2) -> str:
-    if not math.isfinite(value):
-        return _rounded(value, 1)
-    return _rounded(float(f"{value:.{digits}g}"), abs(value) * 10 ** (3 - digits))

@@ -166,6 +166,12 @@ def test_a_column_that_only_marks_the_gaps_is_named_and_not_used():
     assert answer.mar == marlr.estimate(trial(), "y", m=5).mar and "“works”" in str(answer)
 
 
+def test_an_infinite_odds_ratio_is_refused_though_a_third_group_has_events():
+    rows = [("a", 0)] * 30 + [("b", 0), ("b", 1), ("c", 0), ("c", 1)] * 20
+    with pytest.raises(marlr.InputError, match="no limit"):
+        marlr.estimate(pd.DataFrame(rows), 1, by=0, contrast=("a", "b"), logistic=True)
+
+
 def test_a_differences_bounds_put_each_gap_at_its_worst():
     frame = pd.DataFrame({"g": list("aaaabbbb"), "y": [1, 2, 3, None, 4, 5, None, None]})
     answer = marlr.estimate(frame, "y", by="g", limits=(0, 10), m=3)

@@ -109,6 +109,13 @@ def test_more_columns_than_rows():
     assert marlr.impute(frame, m=1)[0].abs().to_numpy().max() < 8
 
 
+def test_a_wide_table_keeps_each_columns_strong_predictor():
+    rng = np.random.default_rng(7)
+    frame = pd.DataFrame(rng.normal(size=(400, 60))).rename(columns=str)
+    drawn = imputed(frame.assign(y=hidden(frame["59"] + 0.2 * rng.normal(size=400), rng)), "y")
+    assert (drawn["y"] - drawn["59"]).std() < 0.3
+
+
 def test_a_shifted_event_gives_the_estimates_own_share():
     frame = pd.DataFrame({"y": ["low", "mid", "mid", "high", None, None] * 100})
     asked = {"event": "high", "shift": 4, "m": 4}

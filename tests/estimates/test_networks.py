@@ -1,4 +1,4 @@
-"""Shares in categorical tables: published answers, set cells, and a stated network's EM and AI&M."""
+"""Shares in categorical tables: published answers, set cells, and a network's EM and AI&M."""
 
 from itertools import product
 from pathlib import Path
@@ -159,7 +159,7 @@ def test_bounds_are_the_extremes_of_all_completions(event, given):
 
 
 def test_set_cells_inform_the_imputations():
-    # Half of all cases are high. The rest split 3 to 1, and most of them are recorded only as a set.
+    # Half of all cases are high. The rest split 3 to 1, and most of them show only a set.
     cases = table(
         ("low", 0, 150), ("mid", 0, 50), ("{low|mid}", 0, 800), ("high", 0, 1000), (None, 0, 2000)
     )

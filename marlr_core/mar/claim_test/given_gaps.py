@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from marlr_core.arrays import Floats
 from marlr_core.regression.basis import Basis
-from marlr_core.regression.imputation import whether_recorded
+from marlr_core.regression.imputation_plan import whether_recorded
 from marlr_core.regression.ridge import fit_logistic
 from marlr_core.table.variable import Variable
 

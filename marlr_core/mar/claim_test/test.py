@@ -17,7 +17,8 @@ from marlr_core.mar.verdict import MIN_CASES, MIN_INCOMPLETE, Reason
 from marlr_core.networks.claims import Claim
 from marlr_core.parallel import Progress
 from marlr_core.phrases import quoted
-from marlr_core.regression.imputation import design_variables, impute_values, one_blas_thread
+from marlr_core.regression.imputation import impute_values, one_blas_thread
+from marlr_core.regression.imputation_plan import design_variables
 from marlr_core.regression.screening import strongest
 from marlr_core.regression.variance import zero_pvalue
 from marlr_core.table.bins import binned

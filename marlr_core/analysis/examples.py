@@ -1,18 +1,20 @@
-"""Tables for a visitor with no file: two published, and a simulated one for each verdict."""
+"""Tables for a visitor with no file: two made-up studies, two published, one for each verdict."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from importlib.resources import files
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from marlr_core.analysis.pipeline import Source
+from marlr_core.analysis.reminder import ReminderSurvey
 from marlr_core.arrays import Bools, Floats
 from marlr_core.estimates.estimand import Estimand
 
-_PATIENTS = 3000
+_PATIENTS, _TRIAL_PATIENTS = 3000, 300
 _CHAIN = "[smoker][bronchitis|smoker][cough|bronchitis]"
 _CLINIC = "Simulated patients: smoking causes bronchitis, and only bronchitis causes a cough."
 
@@ -27,8 +29,31 @@ class Example:
     question: Estimand | None = None
 
 
-def example_source(key: str) -> Source:
-    return Source(f"{key}.csv", EXAMPLES[key].content(), EXAMPLES[key].credit)
+def example_source(key: str, link: Mapping[str, str] | None = None) -> Source:
+    """The reminder survey takes its settings from the parameters of a `link`."""
+    example = EXAMPLES[key]
+    content = ReminderSurvey.from_link(link or {}).to_csv if key == "reminder" else example.content
+    return Source(f"{key}.csv", content(), example.credit)
+
+
+def trial(*, seed: int = 0) -> bytes:
+    """A row per visit. The drug lowers pain by 5 at week 8, and patients in pain leave (MAR)."""
+    rng, size = np.random.default_rng(seed), _TRIAL_PATIENTS
+    on_drug, own = rng.permutation(size) < size // 2, rng.normal(0, 8, size)
+    patients = pd.DataFrame(
+        {
+            "patient": [f"P{number:03}" for number in range(1, size + 1)],
+            "arm": np.where(on_drug, "drug", "placebo"),
+            "age": rng.integers(30, 76, size),
+        }
+    )
+    visits, stays = [], np.ones(size, bool)
+    for week in (0, 2, 4, 8):
+        pain = np.round(58 + own - week * (1 + 5 / 8 * on_drug) + rng.normal(0, 6, size))
+        visits.append(patients.assign(week=week, pain=pain.astype(np.int64))[stays])
+        stays &= rng.random(size) > expit(-2.5 + 0.09 * (pain - 55) + 0.6 * on_drug)
+    rows = pd.concat(visits).sort_values(["patient", "week"])
+    return rows.to_csv(index=False, lineterminator="\n").encode()
 
 
 def clinic(*, hiding: bool, seed: int = 0) -> bytes:
@@ -55,6 +80,24 @@ def _published(name: str) -> Callable[[], bytes]:
 _COUGHING = Estimand.of("cough", event="yes", among={"smoker": "yes"})
 
 EXAMPLES = {
+    "reminder": Example(
+        "Survey with a reminder",
+        "Many skip the question on income. Half of the people, drawn by lot, got a reminder, "
+        "and that is enough to test MAR.",
+        ReminderSurvey().to_csv,
+        "auto",
+        "Made-up data.",
+        Estimand.of("income"),
+    ),
+    "trial": Example(
+        "Trial with drop-out",
+        "A drug against pain, and patients who leave before week 8. How bad would their pain "
+        "have to be to undo the result?",
+        trial,
+        "auto",
+        "Made-up data.",
+        Estimand.of("pain@8", by="arm", contrast=["drug", "placebo"], adjust="pain@0"),
+    ),
     "slovenia": Example(
         "Slovenian plebiscite",
         "A poll before the 1990 vote on independence, with “don't know” as missing. In the vote "

@@ -94,7 +94,7 @@ def _open_upload() -> None:
 
 
 def _open_example(key: str) -> None:
-    _begin(Visit(example_source(key), EXAMPLES[key]))
+    _begin(Visit(example_source(key, st.query_params), EXAMPLES[key]))
     st.query_params["example"] = key
 
 

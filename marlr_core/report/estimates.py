@@ -47,7 +47,7 @@ class WordedAnswer(Answer):
         return " ".join(methods(self))
 
     def __str__(self) -> str:
-        return to_text(self)
+        return "\n".join([*self.prepared.target.table.notes, to_text(self)])
 
     __repr__ = __str__
 

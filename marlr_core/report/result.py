@@ -47,7 +47,8 @@ class MarTestResult(MarTest):
     dependences: tuple[Finding, ...]  # type: ignore[assignment]
 
     def __str__(self) -> str:
-        return " ".join([f"{self.headline}.", self.explanation, *self.caveats, self.next_step])
+        words = [f"{self.headline}.", self.explanation, *self.caveats, self.next_step]
+        return "\n".join([*self.diagnosis.table.notes, " ".join(words)])
 
     def to_dict(self) -> dict[str, Any]:
         """The result in types that JSON holds, without the fitted networks."""

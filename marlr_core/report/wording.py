@@ -29,7 +29,7 @@ def verdict_words(test: MarTest) -> Words:
     cases, incomplete = test.n_cases, test.n_incomplete
     return {
         Reason.NOTHING_MISSING: Words(
-            "No column of this model has gaps, so there is nothing to test",
+            "Nothing is missing in this model's columns, so there is nothing to test",
             "Each of them that varies is recorded for every case that was asked.",
             "Add a column with gaps to the model. If a code such as -9 stands for a missing value, "
             "mark it as missing.",

@@ -65,6 +65,7 @@ def test_reference_tables_need_no_option_but_the_model(name, record):
 def test_python_counts_the_same_cases_as_the_command(record):
     result = marlr.mar_test(marlr.read_table("crime.csv"))
     assert result.n_cases == record("crime.csv")["n_cases"] == 756
+    assert str(result).startswith("“count” counts the cases")
 
 
 def test_an_event_gives_the_published_answers(record):

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,9 @@ from joblib import parallel_config
 
 import marlr_core as marlr
 from marlr_core import Verdict
+from marlr_core.mar.claim_test.result import ClaimTest
 from marlr_core.mar.verdict import Reason
+from marlr_core.report.claims import claim_words
 from marlr_core.report.wording import verdict_words
 
 REFERENCE = Path(__file__).parents[1] / "reference"
@@ -138,12 +141,29 @@ def test_alarm_is_tested_through_the_same_call():
     assert set(result.conflicts[0].columns) == {"PAP", "HYPOVOLEMIA"}
 
 
+OF_CLAIMS_ONLY = {
+    Reason.NO_CLAIM,
+    Reason.NO_GAPS_IN_CLAIM,
+    Reason.WEAK_CLAIM,
+    Reason.NO_OVERLAP,
+    Reason.CLAIM_FAILS,
+}
+
+
 @pytest.mark.parametrize("reason", Reason)
 def test_words_never_overclaim(reason):
-    text = " ".join(verdict_words(reason, 100, 30))
+    result = marlr.mar_test(marlr.simulate("cancer", n=100), "saturated")
+    claim = ClaimTest(
+        claim=marlr.Claim("y", "x"), reason=reason, alpha=0.05, n_cases=9, n_missing=3
+    )
+    texts = [*claim_words(claim, "claim", 0.5)]
+    if reason not in OF_CLAIMS_ONLY:
+        texts += verdict_words(replace(result, reason=reason))
+    text = " ".join(texts)
     assert "data are MAR" not in text
     assert "are missing at random" not in text
-    assert ("not missing at random" in text) == ("If this model is right" in text)
+    for own in texts:
+        assert ("not missing at random" in own) == (own.startswith("If ") and "is right" in own)
 
 
 def test_power_grows_with_the_number_of_cases():
@@ -162,8 +182,8 @@ def test_power_grows_with_the_number_of_cases():
     [
         ([1, 2], {"alpha": 5}, "between 0 and 1"),
         ([1, 2], {"n_resamples": 0}, "resamples"),
-        ([1.5, 2], {}, "whole numbers"),
-        ([1, 10**12], {}, "limit for a test"),
+        ([1.5, 2], {}, "has fractions"),
+        ([1, 10**12], {}, "the limit is 10,000,000"),
     ],
 )
 def test_bad_settings_are_refused(counts, options, message):

@@ -62,6 +62,17 @@ def gaps_in_predictors(rng: Random) -> Problem:
     return Problem(frame, 0.5, {"by": "x", "adjust": "z"})
 
 
+def curved_covariate(rng: Random) -> Problem:
+    """A randomised arm, and a covariate with a U-shaped effect. It and the outcome have gaps."""
+    arm, z = rng.integers(2, size=800), rng.normal(size=800)
+    y = 0.5 * arm + 0.5 * z**2 + 0.4 * z * arm + rng.normal(size=800)
+    known = hidden(z, np.full(800, -1.2), rng)
+    y = hidden(y, -1.5 + (0.3 + 0.5 * arm) * known.fillna(0).to_numpy() ** 2, rng)
+    return Problem(
+        pd.DataFrame({"arm": arm, "z": known, "y": y}), 0.5, {"by": "arm", "adjust": "z"}
+    )
+
+
 def odds_ratio(rng: Random) -> Problem:
     """A confounder's gaps depend on the outcome and on the exposure."""
     z = rng.normal(size=1000)
@@ -130,6 +141,8 @@ POSERS: dict[str, Poser] = {
     "one group 95% missing, difference": nearly_silent_difference,
     "gaps in predictors, slope": gaps_in_predictors,
     "gaps in a confounder, odds ratio": odds_ratio,
+    "gaps in a curved auxiliary": of_scene(scenes.HARDER["gaps in a curved Z"], 1000),
+    "gaps in a curved covariate": curved_covariate,
     "drop-out": drop_out,
     "weights": of_scene(scenes.weighted, 1000),
     "clusters": of_scene(scenes.clustered, 1500),

@@ -94,7 +94,7 @@ def estimate(
             "A network answers only for a share of its own categorical columns, in a sample "
             "without a survey design, and only if you state it. Leave out the model."
         )
-    tested = claim and claim_test(table, claim, alpha=0.05, seed=seed, progress=progress)
+    tested = claim_test(table, claim, alpha=0.05, seed=seed, progress=progress) if claim else None
     return WordedAnswer(prepared, estimand, tested, network)
 
 

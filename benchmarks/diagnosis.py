@@ -1,6 +1,6 @@
 """The diagnosis: false alarms under MCAR, what it finds, and its time.
 
-python -m benchmarks.diagnosis level|power|speed [--tables 1000] [--seed 0]
+python -m benchmarks.diagnosis level|power|speed [--tables 1000] [--seed 0] [--only TEXT]
 """
 
 import argparse
@@ -134,9 +134,11 @@ MCAR: dict[str, Callable[[Random], Table]] = {
 }
 
 
-def level(tables: int, seed: int) -> None:
+def level(tables: int, seed: int, only: str = "") -> None:
     print("| MCAR tables | Names a predictor |\n|---|---|")
     for place, (name, make) in enumerate(MCAR.items()):
+        if only not in name:
+            continue
         rng = np.random.default_rng([seed, place])
         found = [marlr.diagnose(make(rng)).mcar_pvalue <= 0.05 for _ in range(tables)]
         print(f"| {name} | {np.mean(found):.1%} |", flush=True)
@@ -170,7 +172,7 @@ def power(tables: int, seed: int) -> None:
         print(f"| {name} | {len(margins) / tried:.0%} | {promised:.2f} | {got:.2f} |", flush=True)
 
 
-def speed(tables: int, seed: int) -> None:
+def speed(seed: int) -> None:
     """Every column has gaps, and half of them follow another, so every part has work to do."""
     parts = ["patterns", "predictors", "columns", "little", "candidates", "together"]
     print(f"| Table | Seconds | CPU | {' | '.join(parts)} |\n|{'---|' * (len(parts) + 3)}")
@@ -193,11 +195,16 @@ def _cpu_seconds(found: Diagnosis, part: str) -> float:
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (level, power, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("study", choices=studies)
+    parser.add_argument("study", choices=["level", "power", "speed"])
     parser.add_argument("--tables", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", default="", help="for level: the tables with this in their name")
     arguments = parser.parse_args()
     _ = marlr.diagnose  # Imports are no part of the time.
-    studies[arguments.study](arguments.tables, arguments.seed)
+    if arguments.study == "level":
+        level(arguments.tables, arguments.seed, arguments.only)
+    elif arguments.study == "power":
+        power(arguments.tables, arguments.seed)
+    else:
+        speed(arguments.seed)

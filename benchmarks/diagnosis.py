@@ -1,6 +1,6 @@
 """The diagnosis: false alarms under MCAR, what it finds, and its time.
 
-python -m benchmarks.diagnosis level|power|speed [--tables 1000] [--seed 0] [--only TEXT]
+python benchmarks/diagnosis.py level|power|speed [--tables 1000] [--seed 0] [--only TEXT]
 """
 
 import argparse
@@ -10,10 +10,10 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scenes import BASIC, HARDER, Random, hidden
 from scipy.special import expit
 
 import marlr_core as marlr
-from benchmarks.scenes import BASIC, HARDER, Random, hidden
 from marlr_core.diagnosis.diagnose import Diagnosis
 from marlr_core.mar.claim_test.test import claim_test
 from marlr_core.table.table import Table

@@ -81,7 +81,10 @@ def grid_figure(answer: Answer) -> go.Figure | None:
     square = {name: grid[name].to_numpy().reshape(len(shifts), -1).T for name in grid}
     side = "higher", "lower"
     if answer.estimand.threshold is not None:
-        side = f"above {_short(answer.estimand.threshold)}", f"below {_short(answer.estimand.threshold)}"
+        side = (
+            f"above {_short(answer.estimand.threshold)}",
+            f"below {_short(answer.estimand.threshold)}",
+        )
     margins = square["low"] - threshold, threshold - square["high"]
     for margin, word, colour in zip(margins, side, (theme.GOLD, theme.MAR), strict=True):
         if (margin > 0).any():

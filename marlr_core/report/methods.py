@@ -70,7 +70,7 @@ def _test(result: MarTest, seed: int) -> list[str]:
 def _by_claims(result: MarTest) -> list[str]:
     assert result.claim is not None
     test, several = result.claim, len(result.claims) > 1
-    drivers = f", allowing for {listed(test.drivers)}" if test.drivers else ""
+    drivers = f", allowing for {listed(test.drivers, 8)}" if test.drivers else ""
     sentences = []
     if several:
         sentences.append(

@@ -62,6 +62,26 @@ def villages(seed):
     return Table(frame, clusters="village")
 
 
+def many_drivers(seed):
+    rng = np.random.default_rng(seed)
+    columns, x = rng.normal(size=(2500, 40)), rng.integers(2, size=2500)
+    total = columns.sum(axis=1) / 6
+    y = holes(total + 0.5 * rng.normal(size=2500), total - 2 * x, rng)
+    return pd.DataFrame(columns).assign(x=x, y=y)
+
+
+def drop_out(seed):
+    """Those with a high last value leave, and a reminder keeps some."""
+    rng = np.random.default_rng(seed)
+    x, last, gone = rng.integers(2, size=3000), rng.normal(size=3000), np.zeros(3000, bool)
+    visits = {"x": x, "start": last}
+    for name in ("middle", "y"):
+        gone |= rng.random(3000) < expit(-0.8 + last - 1.5 * x)
+        last = 0.7 * last + 0.7 * rng.normal(size=3000)
+        visits[name] = np.where(gone, np.nan, last)
+    return pd.DataFrame(visits)
+
+
 @pytest.mark.parametrize(
     ("make", "claim"),
     [
@@ -71,8 +91,19 @@ def villages(seed):
         (lambda seed: with_gaps(reminded(seed, 1500), "w", seed), AT_RANDOM),
         (oversampled, AT_RANDOM),
         (villages, AT_RANDOM),
+        (many_drivers, AT_RANDOM),
+        (drop_out, AT_RANDOM),
     ],
-    ids=["curves", "outside driver", "gaps in z", "gaps in w", "weights", "clusters"],
+    ids=[
+        "curves",
+        "outside driver",
+        "gaps in z",
+        "gaps in w",
+        "weights",
+        "clusters",
+        "many drivers",
+        "drop-out",
+    ],
 )
 def test_pvalues_are_uniform_under_mar(make, claim):
     pvalues = [marlr.mar_test(make(seed), claim).pvalue for seed in range(30)]

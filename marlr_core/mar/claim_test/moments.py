@@ -56,7 +56,8 @@ class Moments(NamedTuple):
 class Layout:
     """What all imputations share. `outcomes` has a column for Y, or one for each of its levels.
 
-    `groups` are the picture's. A case that takes no part has a weight of 0.
+    `lesser` has further terms of W, and `groups` are the picture's.
+    A case that takes no part has a weight of 0.
     """
 
     column: Variable
@@ -64,6 +65,7 @@ class Layout:
     unrelated: Sequence[Variable]
     given: Sequence[Variable]
     others: Sequence[Variable]
+    lesser: Floats
     groups: Ints
     weights: Floats
     design: Design
@@ -121,6 +123,9 @@ class Layout:
     ) -> tuple[Floats, Floats, float]:
         """Y completed doubly robustly, its prediction, and the share of cases without a match."""
         groups = self.basis.groups
+        if self.lesser.size:  # With one penalty, so that many small effects add up.
+            matrix = np.hstack([matrix, self.lesser])
+            groups = np.append(groups, [groups.max() + 1] * self.lesser.shape[1])
         answers = chance
         if self.others:
             answers = expit(fit_logistic(matrix, recorded.astype(float), groups, weights).left_out)

@@ -4,30 +4,30 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
 from marlr_core.arrays import Floats
 from marlr_core.errors import InputError
 from marlr_core.mar.claim_test.given_gaps import seen_beside, stand_in_weights
-from marlr_core.mar.claim_test.moments import Layout, Moments, Sums
-from marlr_core.mar.claim_test.pooling import pooled, pooled_pvalue
+from marlr_core.mar.claim_test.moments import Layout, Moments
+from marlr_core.mar.claim_test.pooling import pooled
 from marlr_core.mar.claim_test.result import ClaimTest, Profile
-from marlr_core.mar.claim_test.shift import Shift, as_odds_ratio, solve_shift
+from marlr_core.mar.claim_test.rule import judged
 from marlr_core.mar.verdict import MIN_CASES, MIN_INCOMPLETE, Reason
 from marlr_core.networks.claims import Claim
 from marlr_core.parallel import Progress
 from marlr_core.phrases import quoted
+from marlr_core.regression.basis import Terms
 from marlr_core.regression.imputation import impute_values, one_blas_thread
 from marlr_core.regression.imputation_plan import design_variables
 from marlr_core.regression.screening import strongest
-from marlr_core.regression.variance import zero_pvalue
 from marlr_core.table.bins import binned
 from marlr_core.table.table import Table
 from marlr_core.table.variable import Kind, Variable
 
-_MOST_OTHERS, _MOST_LEVELS, _MOST_GROUPS = 15, 8, 8
+# So many outside columns get curves and imputations. The lesser ones get a straight term.
+_MOST_OTHERS, _MOST_LESSER, _CASES_PER_COLUMN = 15, 300, 8
+_MOST_LEVELS, _MOST_GROUPS = 8, 8
 _FEWEST_AT_A_LEVEL = 5
-_MOST_UNMATCHED = 0.1
 # Blaming the claim hides a verdict on MAR, so it takes a fifth of the level.
 MISFIT_SHARE = 0.2
 
@@ -49,9 +49,13 @@ def claim_test(
         claim=claim, reason=Reason.FEW_CASES, alpha=alpha, n_cases=n_cases, n_missing=n_missing
     )
     allowed = table.predictors(column.name)
-    unrelated = [v for v in named[: len(claim.unrelated_to)] if v.is_informative]
-    given = [v for v in named[len(claim.unrelated_to) :] if v.is_informative]
-    if any(v.name in table.names and v.name not in allowed for v in (*unrelated, *given)):
+    # A flag of answering, or a question that follows from the answer, would explain every gap.
+    echoes = {name for name in table.names if table.rows[name].is_informative} - set(allowed)
+    usable = {v.name: v for v in named if v.is_informative and v.name not in echoes}
+    unrelated, given = (
+        [usable[n] for n in own if n in usable] for own in (claim.unrelated_to, claim.given)
+    )
+    if not unrelated and echoes.intersection(claim.unrelated_to):
         return replace(result, reason=Reason.NO_OVERLAP)
     if n_cases < MIN_CASES or n_cases - n_missing < MIN_INCOMPLETE:
         return result
@@ -60,7 +64,9 @@ def claim_test(
 
     gaps = np.where(counted, column.missing, np.nan)
     outside = [table[name] for name in allowed if name not in claim.columns]
-    others = strongest(seen_beside(outside, column), [gaps], _MOST_OTHERS) if n_missing else []
+    most = max(_MOST_OTHERS, min(_MOST_LESSER, n_cases // _CASES_PER_COLUMN))
+    drivers = strongest(seen_beside(outside, column), [gaps], most) if n_missing else []
+    others, lesser = drivers[:_MOST_OTHERS], _straight_terms(drivers[_MOST_OTHERS:], len(gaps))
     outcomes, levels = _outcomes(column)
     by = strongest(unrelated, [gaps if n_missing else outcomes[:, -1]], 1)[0]
     by = by if len(by.levels) <= _MOST_GROUPS else binned(by, 5 if by.is_quantity else _MOST_GROUPS)
@@ -73,16 +79,24 @@ def claim_test(
             return result
         groups = by.codes.astype(np.int64)
         layout = Layout(
-            column, outcomes, unrelated, given, [*others, *design], groups, weights, table.design
+            column,
+            outcomes,
+            unrelated,
+            given,
+            [*others, *design],
+            lesser,
+            groups,
+            weights,
+            table.design,
         )
         completions = _completions(table, layout, others, seed, progress)
         moments = [layout.moments(completed) for completed in completions]
     result = replace(
         result,
-        drivers=tuple(other.name for other in others),
+        drivers=tuple(driver.name for driver in drivers),
         n_imputations=len(completions) if len(completions) > 1 else 0,
     )
-    result, shown = _judged(result, moments, layout, levels, misfit_level or MISFIT_SHARE * alpha)
+    result, shown = judged(result, moments, layout, levels, misfit_level or MISFIT_SHARE * alpha)
     return replace(result, profile=_profile(by, layout, moments, shown))
 
 
@@ -110,6 +124,15 @@ def _outcomes(column: Variable) -> tuple[Floats, tuple[str, ...]]:
     return indicators, tuple(column.labels[level] for level in common)
 
 
+def _straight_terms(variables: Sequence[Variable], n: int) -> Floats:
+    """A gap counts as the column's mean."""
+    columns = [np.empty((n, 0))]
+    for variable in variables:
+        terms = Terms.of(variable, n)
+        columns.append(terms.columns(variable.values)[:, : terms.straight or None])
+    return np.hstack(columns)
+
+
 def _completions(
     table: Table, layout: Layout, others: Sequence[Variable], seed: int, progress: Progress | None
 ) -> list[dict[str, Floats]]:
@@ -121,70 +144,15 @@ def _completions(
         return [{}]
     names = [column.name, *(variable.name for variable in used)]
     # The share of cases with a gap caps the information lost. Rubin's rules allow for the rest.
-    m = int(np.clip(round(40 * lacking), 3, 10))
-    return impute_values(table, names, m, seed, gaps_of=[column.name], progress=progress)
-
-
-def _judged(
-    result: ClaimTest,
-    moments: Sequence[Moments],
-    layout: Layout,
-    levels: tuple[str, ...],
-    misfit_level: float,
-) -> tuple[ClaimTest, int]:
-    """The result, and which outcome it speaks of."""
-    alpha, complete_df = result.alpha, layout.design.degrees_of_freedom
-    (sums, covariance), df = pooled([own.shift for own in moments], complete_df)
-    errors = np.sqrt(np.maximum(covariance.diagonal(), 1e-300))
-    shown = int(np.argmax(np.abs(sums / errors)[:-1]))
-    strength = float(min(1, 2 * stdtr(df, -sums[-1] / errors[-1]))) if result.n_missing else 1.0
-    is_strong = strength <= alpha
-    unexplained = [own.unexplained[not is_strong] for own in moments]
-    result = replace(
-        result,
-        level=levels[shown] if levels else None,
-        strength_pvalue=strength,
-        claim_pvalue=pooled_pvalue(unexplained, complete_df),
-    )
-    if np.mean([own.unmatched for own in moments]) > _MOST_UNMATCHED:
-        return replace(result, reason=Reason.NO_OVERLAP, claim_pvalue=1.0), shown
-    if result.claim_pvalue <= misfit_level:
-        return replace(result, reason=Reason.CLAIM_FAILS), shown
-    if not is_strong:
-        few = Reason.FEW_CASES if result.n_missing else Reason.NO_GAPS_IN_CLAIM
-        reason = Reason.WEAK_CLAIM if result.n_missing >= MIN_INCOMPLETE else few
-        return replace(result, reason=reason), shown
-
-    scaled = Sums((sums / errors)[:-1], (covariance / np.outer(errors, errors))[:-1, :-1])
-    pvalue, pair = zero_pvalue(*scaled, df), [shown, -1]
-    # The level that departs most is one of several.
-    critical = float(stdtrit(df, 1 - alpha / 2 / max(len(levels), 1)))
-    shift = solve_shift(sums[pair], covariance[np.ix_(pair, pair)], critical)
-    predicted = moments[0].predicted[:, shown]
-    if pvalue <= alpha and not _is_possible(shift, predicted, layout.column):
-        return replace(result, reason=Reason.CLAIM_FAILS, claim_pvalue=pvalue), shown
-    shift = as_odds_ratio(shift, predicted, moments[0].leverage) if levels else shift
-    passed = Reason.NO_CONFLICT if result.n_missing >= MIN_INCOMPLETE else Reason.FEW_CASES
-    tested = replace(
-        result,
-        reason=Reason.CONFLICT if pvalue <= alpha else passed,
-        pvalue=pvalue,
-        shift=shift.value,
-        shift_interval=(shift.low, shift.high),
-        shift_error=shift.error,
-        predicted=float(np.mean([own.predicted_means[shown] for own in moments])),
-    )
-    return tested, shown
-
-
-def _is_possible(shift: Shift, predicted: Floats, column: Variable) -> bool:
-    """Whether some shift in the interval leaves the missing values' mean inside their range."""
-    low, high = 0.0, 1.0
-    if column.is_quantity and column.numbers is not None:
-        low, high = column.numbers[[0, -1]]
-        if column.kind is not Kind.ORDERED:  # Only the sign of an amount is certain.
-            low, high = 0 if low >= 0 else -np.inf, np.inf
-    return bool(predicted.mean() + shift.high >= low and predicted.mean() + shift.low <= high)
+    m = int(np.clip(round(40 * lacking), 4, 10))
+    if np.any(gaps, axis=0)[column.recorded].sum() < 0.1 * np.any(gaps, axis=0).sum():
+        return impute_values(table, names, m, seed, progress=progress)  # As in drop-out.
+    # Y's gaps may follow another column only where that is recorded, as MAR says, or everywhere.
+    # The data can't tell, so half of the imputations assume each, and the variance covers both.
+    return [
+        *impute_values(table, names, m - m // 2, seed, progress=progress),
+        *impute_values(table, names, m // 2, seed + 1, gaps_of=[column.name], progress=progress),
+    ]
 
 
 def _profile(by: Variable, layout: Layout, moments: Sequence[Moments], shown: int) -> Profile:

@@ -1,16 +1,16 @@
 """From a column's spellings to its values: what is missing, and what is a number."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from marlr_core.arrays import Bools, Floats
+from marlr_core.arrays import Bools, Floats, Ints
 from marlr_core.reading.dates import parse_dates
 from marlr_core.reading.levels import BLANK as BLANK
 from marlr_core.reading.levels import cell_of as cell_of
@@ -21,7 +21,7 @@ from marlr_core.reading.markers import is_marker, is_sign, might_be_marker
 from marlr_core.reading.numbers import format_numbers
 from marlr_core.reading.options import ReadOptions, values_for
 from marlr_core.reading.sheet import Positions, RawColumn, narrow
-from marlr_core.reading.spellings import SET, Form, Spellings, matches, picked
+from marlr_core.reading.spellings import Form, Spellings, matches, picked
 
 # The longest scales in use run from 0 to 10, with one more code for "don't know".
 FEW_LEVELS = 12
@@ -52,44 +52,32 @@ class Column:
     is_ordinal: bool
     is_text: bool
 
-    def cases(self, weights: Floats | None = None) -> Floats:
-        """The number of cases at each level, where a row may stand for several."""
-        return np.bincount(self.codes + 1, weights, len(self.levels) + 1)[1:].astype(np.float64)
+    @cached_property
+    def rows(self) -> Ints:
+        """The number of rows at each level."""
+        return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
 
     @property
     def is_numeric(self) -> bool:
         return len(self.levels) > 0 and not np.isnan(self.numbers).any()
 
-    @cached_property
-    def is_set(self) -> Bools:
-        return matches(self.levels, SET)
-
     def has_level(self, text: str) -> bool:
         return level_keys([text or BLANK])[0] in level_keys(self.levels.to_pylist())
 
-    def recoded(self, recode: Positions, labels: Sequence[str]) -> Self:
-        """The column with level k replaced by `labels[recode[k]]`."""
-        codes = narrow(np.append(recode, -1), len(labels))[self.codes]
-        levels, numbers = pa.array(labels, pa.string()), np.full(len(labels), np.nan)
-        return replace(self, levels=levels, codes=codes, numbers=numbers)
-
-    def to_categorical(self) -> pd.Categorical:
+    def _to_categorical(self) -> pd.Categorical:
         names = self._shown_labels() or self.levels.to_pandas()
         return pd.Categorical.from_codes(self.codes, pd.Index(names), ordered=self.is_ordinal)
 
     def to_array(self) -> Any:
         if self.is_text or self._shown_labels():
-            return self.to_categorical()
+            return self._to_categorical()
         if not self.is_numeric:
             if (dates := parse_dates(self.levels)) is None:
-                return self.to_categorical()
+                return self._to_categorical()
             return np.append(dates, np.datetime64("NaT", "us"))[self.codes]
         if np.all((self.numbers % 1 == 0) & (np.abs(self.numbers) < 1e15)):
             return pd.arrays.IntegerArray(self.numbers.astype(np.int64)[self.codes], self.codes < 0)
         return np.append(self.numbers, np.nan)[self.codes]
-
-    def to_series(self) -> "pd.Series[Any]":
-        return pd.Series(self.to_array(), name=self.name)
 
     def _shown_labels(self) -> list[str] | None:
         """A name for each level, if most have labels of their own. A scale labels only its ends."""

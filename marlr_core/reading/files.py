@@ -97,7 +97,7 @@ def parse_table(data: bytes, filename: str, options: ReadOptions) -> Contents:
         raise InputError("The file has column names but no rows of data.")
     sheet.columns = _name_columns(sheet.columns, sheet.notes)
     paired = (name for name, _ in options.missing_in + options.keep_in)
-    check_columns(
+    _check_columns(
         [*options.keep_case, *options.as_text, *paired], [raw.name for raw in sheet.columns]
     )
     spellings = list(spellings_of([raw.texts for raw in sheet.columns]))
@@ -115,10 +115,10 @@ def parse_table(data: bytes, filename: str, options: ReadOptions) -> Contents:
     return Contents(columns, tuple(sheet.notes), doubts, sheet.sheet_names, sheet.weight_by)
 
 
-def check_columns(stated: Iterable[str], names: Sequence[str], where: str = "file") -> None:
+def _check_columns(stated: Iterable[str], names: Sequence[str]) -> None:
     if unknown := [name for name in dict.fromkeys(stated) if name not in names]:
         raise InputError(
-            f"The {where} has no column {quoted(unknown)}. Its columns are {quoted(names, 40)}."
+            f"The file has no column {quoted(unknown)}. Its columns are {quoted(names, 40)}."
         )
 
 

@@ -27,11 +27,6 @@ _FORMATS = {
     "R": (rb"(RD[XAB][23]\r?\n)?([XB]\n[\0\2\3]\0\0|A\r?\n[23]\r?\n\d{6}\r?\n)", ""),
     "ARFF": (rb"(?i)(\xef\xbb\xbf)?(\s|%[^\n]*+)*+@relation\s", "arff"),
 }
-SUFFIXES = (
-    *("csv", "tsv", "tab", "txt", "data", "dat", "xlsx", "xlsm", "xlsb", "xls", "ods"),
-    *(suffix for _, suffixes in _FORMATS.values() for suffix in suffixes.split()),
-    *("rds", "rda", "rdata", "gz", "bz2", "xz", "zip"),
-)
 _ARROW_TEXTS = (pa.string(), pa.large_string(), pa.binary())
 _OTHER_FILES = {
     "a PDF document": rb"%PDF",

@@ -5,7 +5,7 @@ The ratios were set so that counts, scales and normal tails of 15 to 300 rows se
 
 import numpy as np
 
-from marlr_core.arrays import Floats
+from marlr_core.arrays import Floats, Ints
 from marlr_core.reading.cells import FEW_LEVELS
 
 _CUSTOMARY = [7, 8, 9, 9.9, 9.99, 66, 77, 88, 99.9, 99.99, 999.9, 999.99, 9999.9]
@@ -18,10 +18,10 @@ _FREQUENT, _SPIKE = 5, 3
 _MOST_ZEROS = 0.2
 
 
-def sentinels(numbers: Floats, rows: Floats | None = None) -> list[float]:
+def sentinels(numbers: Floats, rows: Ints) -> list[float]:
     """The values at either end that lie apart from the rest, and are customary or frequent."""
     order = np.argsort(numbers)
-    values, rows = numbers[order], np.ones(len(order)) if rows is None else rows[order]
+    values, rows = numbers[order], rows[order]
     if len(values) < 2 or not (
         _may_be_code(values, rows) or _may_be_code(values[::-1], rows[::-1])
     ):
@@ -76,7 +76,7 @@ def sentinels(numbers: Floats, rows: Floats | None = None) -> list[float]:
     return [*values[:low], *values[high + 1 :]]
 
 
-def _may_be_code(values: Floats, rows: Floats) -> bool:
+def _may_be_code(values: Floats, rows: Ints) -> bool:
     """A quick look at the first of the sorted values, which spares most columns the full one."""
     value = float(values[0])
     if abs(value) in _CUSTOMARY or (value < 0 and value.is_integer()):

@@ -8,10 +8,11 @@ import numpy as np
 
 from marlr_core.doubts import Answer, Doubt
 from marlr_core.phrases import counted, quoted
-from marlr_core.reading.cells import Column, level_keys, members
+from marlr_core.reading.cells import Column
+from marlr_core.reading.levels import level_keys, members
 from marlr_core.reading.markers import might_be_marker, speaks_of_missing
 from marlr_core.reading.options import ReadOptions, values_for
-from marlr_core.reading.sentinels import sentinels as sentinels
+from marlr_core.reading.sentinels import sentinels
 
 _MOST_WORDS = 1000
 _CODE = "may be a code for missing"
@@ -32,15 +33,11 @@ class Suspect:
     is_missing: bool
     doubt: str
 
-    @property
-    def sentence(self) -> str:
-        return _doubt(quoted([self.value]), [self]).sentence
-
 
 def doubts_about(columns: Sequence[Column], options: ReadOptions) -> Iterator[Doubt]:
     """One doubt for each value, whatever the number of its columns. None for what the user said."""
     alike: dict[tuple[str, str], list[Suspect]] = {}
-    by_column = list(map(find_suspects, columns))
+    by_column = list(map(_suspects, columns))
     codes = {one.value for found in by_column for one in found if one.doubt == _CODE}
     for column, found in zip(columns, by_column, strict=True):
         found += _codes_of_others(column, codes - {one.value for one in found}) if codes else []
@@ -87,8 +84,8 @@ def _doubt(shown: str, found: Sequence[Suspect]) -> Doubt:
     )
 
 
-def find_suspects(column: Column) -> list[Suspect]:
-    rows, is_word = column.cases(), np.isnan(column.numbers)
+def _suspects(column: Column) -> list[Suspect]:
+    rows, is_word = column.rows, np.isnan(column.numbers)
     places = np.flatnonzero(is_word)
     places = places[np.argsort(-rows[places], kind="stable")[:_MOST_WORDS]]
     words = {place: column.levels[place].as_py() for place in places.tolist()}
@@ -120,7 +117,7 @@ def _codes_of_others(column: Column, codes: set[str]) -> list[Suspect]:
         place = int(np.argmax(column.numbers == value))
         is_far = not len(rest) or np.abs(rest - value).min() > np.ptp(rest)
         if abs(value) > 9 and is_far and (text := column.levels[place].as_py()) in codes:
-            found.append(Suspect(column.name, text, int(column.cases()[place]), False, _CODE))
+            found.append(Suspect(column.name, text, int(column.rows[place]), False, _CODE))
     return found
 
 

@@ -1,58 +1,95 @@
-"""The evidence of a claim's test."""
+"""What gives a claim teeth, and the evidence of its test."""
+
+from collections.abc import Sequence
+from typing import Any
 
 import plotly.graph_objects as go
 
+from marlr_core.diagnosis.rates import Rates
 from marlr_core.figures import theme
 from marlr_core.figures.diagnosis_axes import labels
 from marlr_core.mar.claim_test.result import ClaimTest
 from marlr_core.phrases import percent, shortened
 
 _Z_95 = 1.96
+# So many groups have room on a phone for labels of two lines.
+_FEW_GROUPS = 4
+
+
+def push_figure(rates: Rates) -> go.Figure:
+    """How often one column is missing in each group. It shows nothing of the column's values."""
+    shares, groups = rates.rates[0, : rates.recorded], rates.groups[: rates.recorded]
+    column, by = map(theme.plain, shortened([rates.columns[0], rates.by], 28))
+    bars = go.Bar(
+        y=shares,
+        width=0.6,
+        marker_color=theme.MISSING,
+        text=[percent(share) if share >= 0 else "" for share in shares],
+        textposition="outside",
+        cliponaxis=False,
+        hoverinfo="skip",
+    )
+    layout = {
+        "xaxis": _group_axis(by, _ticks(groups)),
+        "yaxis": {"title": f"{column}<br>is missing", "tickformat": "~%", "fixedrange": True},
+        "margin": {"t": 20},
+    }
+    return theme.styled(go.Figure(bars, layout), height=280)
 
 
 def profile_figure(test: ClaimTest) -> go.Figure | None:
     """The completed column across the groups of X, which MAR and the claim make flat."""
     if (profile := test.profile) is None or len(profile.groups) < 2:
         return None
-    places = list(range(len(profile.groups)))
-    figure = go.Figure()
+    size, figure = len(profile.groups), go.Figure()
+    gaps = [f"{percent(share)} missing" for share in profile.missing]
     figure.add_scatter(
-        x=[profile.overall] * 2,
-        y=[-0.5, len(places) - 0.5],
+        x=[-0.5, size - 0.5],
+        y=[profile.overall] * 2,
         mode="lines",
         line={"color": theme.NULL, "dash": "dash"},
-        name="If MAR and the claim hold",
+        name="Flat, if MAR and the claim hold",
         hoverinfo="name",
     )
     figure.add_scatter(
-        x=profile.completed,
-        y=places,
+        x=list(range(size)),
+        y=profile.completed,
         mode="markers",
-        marker={"color": theme.MAR, "size": 12},
-        error_x={"array": _Z_95 * profile.errors, "thickness": 2, "width": 0},
-        name="Gaps filled under MAR, with 95% interval",
-        hovertemplate="%{x:.4~r}<extra></extra>",
+        marker={"color": theme.MAR, "size": 13},
+        error_y={"array": _Z_95 * profile.errors, "thickness": 2, "width": 0},
+        name="Gaps filled under MAR (95% interval)",
+        text=gaps,
+        hovertemplate="%{y:,.4~r}, with %{text}<extra></extra>",
     )
-    column, by = map(theme.plain, shortened([test.claim.column, profile.by], 28))
+    column, by = map(theme.plain, shortened([test.claim.column, profile.by], 24))
     measure = f"Mean {column}"
     if test.level is not None:
-        measure = f"Share with {column} = {theme.plain(shortened([test.level], 16)[0])}"
-    ticks = [
-        f"{group}<br>{percent(share)} missing"
-        for group, share in zip(labels(profile.groups), profile.missing, strict=True)
-    ]
+        measure = f"Share with {column}<br>= {theme.plain(shortened([test.level], 16)[0])}"
+    ticks = _ticks(profile.groups)
+    if size <= _FEW_GROUPS:
+        ticks = [f"{tick}<br>{own}" for tick, own in zip(ticks, gaps, strict=True)]
     figure.update_layout(
-        xaxis={
-            "title": measure + ", adjusted" * bool(test.claim.given),
-            "tickformat": ".0%" if test.level else None,
-            "exponentformat": "none",
-        },
+        xaxis=_group_axis(by, ticks),
         yaxis={
-            "title": by,
-            "tickvals": places,
-            "ticktext": ticks,
-            "autorange": "reversed",
-            "showgrid": False,
+            "title": measure + ", adjusted" * bool(test.claim.given),
+            "tickformat": ".1~%" if test.level else ",~r",
+            "fixedrange": True,
         },
+        legend={"itemclick": False, "itemdoubleclick": False},
     )
-    return theme.styled(figure, height=170 + 46 * len(places))
+    return theme.styled(figure, height=310)
+
+
+def _ticks(groups: Sequence[str]) -> list[str]:
+    return labels(groups, 2, 14) if len(groups) <= _FEW_GROUPS else labels(groups, width=14)
+
+
+def _group_axis(title: str, ticks: Sequence[str]) -> dict[str, Any]:
+    return {
+        "title": title,
+        "tickvals": list(range(len(ticks))),
+        "ticktext": ticks,
+        "range": [-0.5, len(ticks) - 0.5],
+        "showgrid": False,
+        "fixedrange": True,
+    }

@@ -5,6 +5,7 @@ import plotly.graph_objects as go
 
 from marlr_core.figures import theme
 from marlr_core.mar.test import MarTest
+from marlr_core.phrases import rounded
 
 _BARS = 30
 # Further than this many of its own ranges from the observed value, the null would be a sliver.
@@ -24,7 +25,7 @@ def null_figure(result: MarTest) -> go.Figure:
             width=spread / _BARS,
             marker_color=theme.translucent(theme.NULL, 0.7),
             name="If MAR and the model hold",
-            hovertemplate="%{y} resamples near %{x:.4g}<extra></extra>",
+            hovertemplate="%{y} resamples near %{x:.3~r}<extra></extra>",
         )
     )
     top = heights.max() * 1.08
@@ -36,8 +37,13 @@ def null_figure(result: MarTest) -> go.Figure:
         )
 
     if np.isfinite(result.critical_value):  # Too few resamples for this α leave no κ.
-        mark(result.critical_value, f"κ = {result.critical_value:.3g}", theme.CRITICAL, "dash")
-    name = f"Your LR = {observed:.3g}"
+        mark(
+            result.critical_value,
+            f"κ = {rounded(result.critical_value, 3)}",
+            theme.CRITICAL,
+            "dash",
+        )
+    name = f"Your LR = {rounded(observed, 3)}"
     leftmost = edges[0] - _FAR * spread
     if observed >= leftmost:
         mark(observed, name, theme.OBSERVED, "solid")
@@ -53,8 +59,10 @@ def null_figure(result: MarTest) -> go.Figure:
             hoverinfo="skip",
         )
     low, high = min(edges[0], max(observed, leftmost)), max(edges[-1], observed)
-    figure.update_xaxes(range=[low - (high - low) / 20, high + (high - low) / 20])
+    margin = (high - low) / 20
+    # Left alone, Plotly writes −0.00002 as −20μ.
+    figure.update_xaxes(range=[low - margin, high + margin], exponentformat="none", nticks=6)
     figure.update_layout(
         xaxis_title="LR per case (further left: more conflict)", yaxis_title="Resamples"
     )
-    return theme.styled(figure, height=340)
+    return theme.styled(figure, height=310)

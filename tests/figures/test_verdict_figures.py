@@ -27,7 +27,7 @@ def test_the_histogram_holds_every_resample_with_both_marks(result):
 
 def test_a_far_statistic_is_an_arrow_with_its_value(result):
     arrow = null_figure(replace(result, statistic=-5.0)).data[-1]
-    assert "-5, far off the scale" in arrow.text[0]
+    assert "−5.00, far off the scale" in arrow.text[0]
 
 
 def test_terms_that_are_only_bounds_say_so(result):

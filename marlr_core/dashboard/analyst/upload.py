@@ -1,34 +1,28 @@
-"""The visitor's file. It lives in their session, in memory only."""
+"""The visitor's file or example. It lives in their session, in memory only."""
 
-from dataclasses import dataclass, field
-from uuid import uuid4
+from collections.abc import Mapping
+from functools import partial
 
 import streamlit as st
 from starlette.formparsers import MultiPartParser
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from marlr_core.analysis.examples import EXAMPLES, Example, example_source
+from marlr_core.analysis.choices import Choices
+from marlr_core.analysis.examples import EXAMPLES, example_source
 from marlr_core.analysis.pipeline import Source
+from marlr_core.analysis.reminder import LIMITS
+from marlr_core.dashboard.analyst.belief import belief_in
+from marlr_core.dashboard.analyst.visit import Visit
+from marlr_core.dashboard.analyst.widgets import refuse
 from marlr_core.dashboard.text import literal
+from marlr_core.errors import InputError
 from marlr_core.reading.sheet import MAX_BYTES
 
-# The sections start the keys of all that they keep about a file with this.
-_ABOUT_THE_FILE = "analyst "
-
-
-@dataclass(eq=False)
-class Visit:
-    """One file, and what is decided about it. Widgets put `token` in their keys to start afresh.
-
-    `decisions` says for a (column, value) whether it is missing, against the default.
-    """
-
-    source: Source
-    example: Example | None = None
-    token: str = field(default_factory=lambda: uuid4().hex)
-    decisions: dict[tuple[str, str], bool] = field(default_factory=dict)
-    sheet_names: tuple[str, ...] = ()
+_FEATURED = ("reminder", "trial", "slovenia")
+_LINK = ("example", *LIMITS)
+# Streamlit forgets a widget when the page changes, so this button tells a return from a Back.
+_CLOSE = "close the file"
 
 
 def keep_uploads_in_memory() -> None:
@@ -37,70 +31,108 @@ def keep_uploads_in_memory() -> None:
 
 
 def choose_file() -> Visit | None:
+    """Draw the start screen, or the name of the file that is open."""
     keep_uploads_in_memory()
-    state = st.session_state
-    if "visit" not in state and st.query_params.get("example") in EXAMPLES:
-        _open_example(st.query_params["example"])
-    visit: Visit | None = state.get("visit")
-    slot = st.empty()  # Clears the examples at once, and not only when the first test has ended.
+    heading, slot = st.container(), st.empty()  # The slot clears the examples at once.
+    try:
+        _follow_link()
+    except InputError as error:
+        with heading:
+            refuse(error)
+    visit: Visit | None = st.session_state.get("visit")
     if visit is None:
         with slot.container():
-            _show_choice()
+            _show_start()
         return None
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with heading, st.container(horizontal=True, vertical_alignment="center"):
         title = visit.example.title if visit.example else visit.source.name
-        st.markdown(f":material/table: **{literal(title)}**", width="content")
+        st.header(literal(title), anchor=False, width="content")
         st.button(
-            "Choose another file",
-            on_click=_begin,
-            args=[None],
-            type="tertiary",
-            icon=":material/close:",
+            "Choose another file", _CLOSE, on_click=_close, type="tertiary", icon=":material/close:"
         )
-    if visit.example:
-        st.caption(literal(f"{visit.example.story} {visit.example.credit}"))
     return visit
 
 
-def _show_choice() -> None:
+def _follow_link() -> None:
+    """A link to an example opens it, and Back leaves it. An upload outlasts both."""
+    visit: Visit | None = st.session_state.get("visit")
+    link = {name: st.query_params[name] for name in _LINK if name in st.query_params}
+    if link.get("example") in EXAMPLES:
+        if visit is None or visit.link != link:
+            opened = _example_visit(link)
+            opened.set_aside = visit and (visit.set_aside if visit.example else visit)
+            _begin(opened)
+    elif visit and visit.example:
+        if _CLOSE in st.session_state:
+            _begin(visit.set_aside)
+        else:
+            st.query_params.update(visit.link)
+
+
+def _example_visit(link: Mapping[str, str]) -> Visit:
+    example = EXAMPLES[link["example"]]
+    belief = belief_in(example.model)
+    return Visit(
+        example_source(link["example"], link),
+        example,
+        link,
+        choices=Choices(estimand=example.question),
+        belief=belief,
+        by_network=belief.way is not None,
+    )
+
+
+def _show_start() -> None:
+    st.title("Test your data", anchor=False)
     st.markdown(
-        "Multiple imputation, maximum likelihood and most other methods assume that values are "
-        "**missing at random** (MAR). Upload a table to see whether your data contradict that, "
-        "and whether it matters for your result."
+        "Has your table gaps? See **what** is missing and **for whom**, whether it can be "
+        "**missing at random** (MAR), as imputation and most other methods assume, and whether "
+        "that **changes your answer**. Leave with the missing-data section of your paper."
     )
     st.file_uploader(
-        "CSV or other delimited text, Excel, Parquet, SPSS or Stata",
+        "CSV or other text, Excel, SPSS, Stata, SAS, R, Parquet or ARFF",
         key="table upload",
         on_change=_open_upload,
         max_upload_size=MAX_BYTES >> 20,
     )
-    st.caption("Your file stays in the server's memory. No other visitor can see it.")
-    st.subheader("Or try an example")
-    examples = list(EXAMPLES.items())
-    for start in range(0, len(examples), 3):
-        for column, (key, example) in zip(
-            st.columns(3, border=True), examples[start:], strict=False
-        ):
-            column.button(example.title, on_click=_open_example, args=[key], width="stretch")
-            column.caption(literal(example.story))
+    st.caption(
+        "Your file stays in the server's memory, where no other visitor can see it. "
+        "Reloading the page forgets it."
+    )
+    st.subheader("Or try an example", anchor=False)
+    _show_examples(_FEATURED)
+    with st.expander("Examples of testing with a network", type="compact"):
+        others = [key for key in EXAMPLES if key not in _FEATURED]
+        _show_examples(tuple(others[:3]))
+        _show_examples(tuple(others[3:]))
+
+
+def _show_examples(keys: tuple[str, ...]) -> None:
+    for column, key in zip(st.columns(len(keys), border=True), keys, strict=True):
+        opening = partial(st.query_params.from_dict, {"example": key})
+        column.button(EXAMPLES[key].title, on_click=opening, width="stretch")
+        column.caption(literal(EXAMPLES[key].story))
 
 
 def _open_upload() -> None:
     if upload := st.session_state["table upload"]:
         _begin(Visit(Source(upload.name, upload.getvalue())))
+        if st.query_params:
+            st.query_params.clear()
         context = get_script_run_ctx()
         if context and isinstance(files := context.uploaded_file_mgr, MemoryUploadedFileManager):
             files.remove_file(context.session_id, upload.file_id)  # Or each stays all the visit.
 
 
-def _open_example(key: str) -> None:
-    _begin(Visit(example_source(key, st.query_params), EXAMPLES[key]))
-    st.query_params["example"] = key
+def _close() -> None:
+    _begin(None)
+    if st.query_params:
+        st.query_params.clear()
 
 
 def _begin(visit: Visit | None) -> None:
-    state = st.session_state
-    for key in [key for key in state if str(key).startswith(_ABOUT_THE_FILE)]:
-        del state[key]
-    st.query_params.pop("example", None)
-    state["visit"] = visit
+    ended: Visit | None = st.session_state.get("visit")
+    while ended and ended is not visit and ended is not (visit and visit.set_aside):
+        ended.close()
+        ended = ended.set_aside
+    st.session_state["visit"] = visit

@@ -1,115 +1,94 @@
-"""The verdict, the evidence for it, and the files to take away."""
-
-from dataclasses import replace
-from functools import partial
-from pathlib import PurePath
+"""A verdict with its evidence, and the test's settings."""
 
 import pandas as pd
 import streamlit as st
 
 from marlr_core.analysis.choices import Choices
-from marlr_core.analysis.command import command_line
-from marlr_core.analysis.pipeline import Analysis
-from marlr_core.dashboard.analyst.columns import show_list
-from marlr_core.dashboard.analyst.upload import Visit
+from marlr_core.dashboard.analyst import work
+from marlr_core.dashboard.analyst.visit import Visit
+from marlr_core.dashboard.analyst.widgets import control, drawer, lead, say, select, show_table
 from marlr_core.dashboard.controls import LARGEST_SEED, show
 from marlr_core.dashboard.text import literal
-from marlr_core.figures.graph import graph_figure
+from marlr_core.figures.claims import profile_figure
 from marlr_core.figures.verdict import null_figure
-from marlr_core.mar.test import MarTest
+from marlr_core.mar.verdict import Reason, Verdict
 from marlr_core.report import evidence
-from marlr_core.report.document import MOST_EDGES_DRAWN, to_html
-from marlr_core.report.methods import methods_paragraph
-from marlr_core.report.record import fitted_bif, to_json
-from marlr_core.report.result import worded
+from marlr_core.report.result import MarTestResult
+from marlr_core.report.wording import power_sentence
+
+# Nothing here is green or ticked: no verdict confirms MAR.
+_BADGES = {
+    Verdict.MAR_REJECTED: ":red-badge[:material/report: MAR rejected]",
+    Verdict.MODEL_MISFIT: ":orange-badge[:material/warning: Model misfit]",
+    Verdict.UNTESTABLE: ":gray-badge[:material/block: Untestable]",
+    Verdict.NOT_REJECTED: ":gray-badge[:material/question_mark: Not rejected]",
+}
 
 
-def choose_settings(visit: Visit, choices: Choices) -> Choices:
-    with st.container(horizontal=True, gap="large", vertical_alignment="bottom"):
-        resamples = st.selectbox(
-            "Resamples",
-            [99, 199, 499, 999, 1999],
-            1,
-            key=f"resamples {visit.token}",
-            persist_state="session",
-            help="More resamples take longer and make the p-value more exact.",
-            width=140,
-        )
-        alpha = st.selectbox(
-            "Level α",
-            [0.01, 0.05, 0.1],
-            1,
-            key=f"alpha {visit.token}",
-            persist_state="session",
-            width=140,
-        )
-        seed = st.number_input(
-            "Seed", 0, LARGEST_SEED, key=f"seed {visit.token}", persist_state="session", width=140
-        )
-        power = st.toggle(
-            "Measure what a non-rejection is worth",
-            key=f"power {visit.token}",
-            persist_state="session",
-            help="The power: how often the test rejects simulated tables like yours that are not "
-            "MAR. It takes many times as long as the test.",
-        )
-    return replace(choices, resamples=resamples, alpha=alpha, seed=seed, power=power)
+def badge(verdict: Verdict) -> str:
+    return _BADGES[verdict]
 
 
-def show_verdict(test: MarTest) -> None:
-    """Nothing here is green or ticked: no verdict confirms MAR."""
-    result = worded(test)
-    if result.verdict == "mar-rejected":
-        st.badge(result.verdict, icon=":material/report:", color="red")
-    elif result.verdict == "model-misfit":
-        st.badge(result.verdict, icon=":material/warning:", color="orange")
-    else:
-        icon = "block" if result.verdict == "untestable" else "question_mark"
-        st.badge(result.verdict, icon=f":material/{icon}:", color="gray")
-    st.subheader(literal(result.headline), anchor=False)
-    st.markdown(literal(result.explanation))
-    show_list([*(conflict.sentence for conflict in result.conflicts[:1]), *result.caveats])
-    st.markdown(f"**Next step.** {literal(result.next_step)}")
-    numbers = f"p = {result.pvalue:.3g}; model check, p = {result.model_pvalue:.3g}. "
-    pvalue = numbers if result.n_resamples else ""
-    st.caption(f"{pvalue}The model is {evidence.model_in_words(result)}. Change it under “Model”.")
+def show_headline(result: MarTestResult) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", key="verdict"):
+        st.markdown(badge(result.verdict), width="content")
+        lead(f"{result.headline}.")
 
 
-def show_evidence(test: MarTest) -> None:
-    result = worded(test)
-    show_list(evidence.findings(result))
-    pictures, numbers = st.columns(2, gap="large")
-    with pictures:
-        if len(result.null_distribution):
-            show(null_figure(result), "null", alt="The statistic among its resampled values")
-    with numbers if len(result.null_distribution) else pictures:
-        rows = [*evidence.pvalue_rows(result), *evidence.term_rows(result)]
-        table = pd.DataFrame(rows, columns=evidence.COLUMNS).map(literal)
-        st.table(table, hide_index=True, border="horizontal")
-    if result.learned and result.structure and len(result.structure.edges) <= MOST_EDGES_DRAWN:
-        st.markdown("**The model that was learned**")
-        figure = graph_figure(result.structure.names, result.structure.edges)
-        show(figure, "learned graph", alt="The graph of the learned model")
+def show_evidence(result: MarTestResult) -> None:
+    """The picture, if the test has one, and what it means."""
+    if result.claim and (figure := profile_figure(result.claim)):
+        show(figure, "profile", alt="The completed column in groups that the claim calls alike")
+    elif not result.claim and len(result.null_distribution):
+        show(null_figure(result), "null", alt="The statistic among its resampled values")
+    say(result.explanation, *(conflict.sentence for conflict in result.conflicts[:1]))
+    for caveat in result.caveats:
+        st.caption(literal(caveat))
+    st.markdown(f"**What now?** {literal(result.next_step)}")
 
 
-def show_downloads(analysis: Analysis, *, with_data: bool) -> None:
-    """Each file is made only when its button is pressed."""
-    source, stem = analysis.source, PurePath(analysis.source.name).stem
-    download = partial(st.download_button, on_click="ignore", icon=":material/download:")
-    with st.container(horizontal=True):
-        report, record = partial(to_html, analysis), partial(to_json, analysis)
-        download("Report (HTML)", report, f"{stem}-report.html", "text/html", type="primary")
-        download("Result (JSON)", record, f"{stem}-result.json", "application/json")
-        if analysis.result.fit is not None:
-            download(
-                "Fitted network (BIF)",
-                lambda: fitted_bif(analysis) or "",
-                f"{stem}.bif",
-                "text/plain",
+def show_power(visit: Visit, result: MarTestResult, choices: Choices) -> None:
+    """The one control that a network's non-rejection asks for."""
+    if not (choices.power or (result.reason is Reason.NO_CONFLICT and result.n_resamples)):
+        return
+    control(
+        visit,
+        st.toggle,
+        "Measure the test's power",
+        choices.power,
+        lambda on: visit.choose(power=on),
+        help="How often the test rejects simulated tables like yours that are not MAR. "
+        "It takes many times as long as the test.",
+    )
+    if rate := work.power(visit, work.test(visit, result.diagnosis, choices), choices):
+        say(power_sentence(rate, result))
+
+
+def show_numbers(visit: Visit, result: MarTestResult | None) -> None:
+    with (opened := drawer(visit, "The test's numbers and settings")):
+        if not opened.open:
+            return
+        choices = visit.choices
+        with st.container(horizontal=True):
+            levels = [0.01, 0.05, 0.1]
+            select(visit, "Level α", levels, choices.alpha, lambda a: visit.choose(alpha=a))
+            select(
+                visit,
+                "Resamples",
+                [99, 199, 499, 999, 1999],
+                choices.resamples,
+                lambda number: visit.choose(resamples=number),
+                help="For a network. More take longer, and make the p-value more exact.",
             )
-        if with_data:
-            download("The example's data (CSV)", source.data, source.name, "text/csv")
-    st.markdown("**A paragraph for your methods section**")
-    st.code(methods_paragraph(analysis), language=None, wrap_lines=True)
-    st.markdown("**The command that repeats this analysis**, in the folder that holds the file")
-    st.code(command_line(source.path, analysis.choices), language=None, wrap_lines=True)
+            seeds = {"min_value": 0, "max_value": LARGEST_SEED}
+            control(
+                visit,
+                st.number_input,
+                "Seed",
+                choices.seed,
+                lambda s: visit.choose(seed=s),
+                **seeds,
+            )
+        if result and (rows := [*evidence.pvalue_rows(result), *evidence.term_rows(result)]):
+            show_table(pd.DataFrame(rows, columns=evidence.COLUMNS))
+            say(*evidence.findings(result))

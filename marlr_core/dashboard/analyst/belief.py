@@ -1,0 +1,101 @@
+"""The network that the analyst is stating. Each way of stating one keeps what it was given."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from marlr_core.errors import InputError
+from marlr_core.networks.bundled import BUNDLED, load_bundled
+from marlr_core.networks.model_string import to_model_string
+from marlr_core.networks.models import Model, parse_model
+from marlr_core.networks.network import Structure
+from marlr_core.table.table import Table
+from marlr_core.table.variable import Kind
+
+Edge = tuple[str, str]
+
+PRESETS, DRAFTS = ("independent", "naive-bayes", "saturated"), ("tree", "learned")
+
+
+@dataclass(frozen=True)
+class Belief:
+    """
+    Attributes:
+        way: A preset, a draft, "edges", "text" or "file". None states no network.
+        columns: Those of a preset or of the drawn edges. With none, all that have usable values.
+        edges: As drawn. One whose column is not among `columns` waits for it to come back.
+        text: As typed, until an edge is changed. It may not be a model yet.
+        is_vouched: Drawn edges get no verdict before the analyst stands by them.
+    """
+
+    way: str | None = None
+    columns: tuple[str, ...] = ()
+    root: str | None = None
+    edges: tuple[Edge, ...] = ()
+    text: str | None = None
+    file: Model | None = None
+    is_vouched: bool = False
+
+    def names(self, table: Table) -> tuple[str, ...]:
+        return self.columns or parse_model("independent").columns(table)
+
+    def drawn(self, table: Table) -> Structure:
+        names = self.names(table)
+        return Structure.from_edges(names, [e for e in self.edges if set(e) <= set(names)])
+
+    def model(self, table: Table) -> Model | None:
+        """None while there is nothing to test. Its name is its `--model` argument."""
+        if self.way in ("edges", "text"):
+            if not self.is_vouched:
+                return None
+            return parse_model(self.text or to_model_string(self.drawn(table)))
+        if self.way == "file":
+            return self.file
+        if self.way is None or (self.way == "naive-bayes" and self.root is None):
+            return None
+        model = parse_model(f"naive-bayes:{self.root}" if self.way == "naive-bayes" else self.way)
+        chosen = model.fixed_structure(self.columns) if self.columns else None
+        return parse_model(to_model_string(chosen)) if chosen else model
+
+    def with_edges(self, *edges: Edge) -> Self:
+        """Draw these too, and take in their columns."""
+        ends = (name for edge in edges for name in edge)
+        columns = self.columns and tuple(dict.fromkeys([*self.columns, *ends]))
+        drawn = tuple(dict.fromkeys([*self.edges, *edges]))
+        return replace(self, way="edges", columns=columns, edges=drawn, text=None)
+
+    def redrawn(self, structure: Structure, *, is_vouched: bool) -> Self:
+        """This graph as the drawn one, ready to be edited."""
+        own = replace(self, columns=structure.names, edges=(), is_vouched=is_vouched)
+        return own.with_edges(*structure.edges)
+
+    def typed(self, text: str) -> Self:
+        """The edges follow the text whenever it is a graph. Typed text never opens a file."""
+        try:
+            structure = parse_model(text).structure
+        except InputError:
+            structure = None
+        own = self.redrawn(structure, is_vouched=True) if structure else self
+        return replace(own, way="text", text=text.strip() or None, is_vouched=bool(text.strip()))
+
+
+def belief_in(model: str) -> Belief:
+    """From a `--model` argument that is no file."""
+    if model == "auto":
+        return Belief()
+    return Belief(model) if model in PRESETS else replace(Belief().typed(model), way="edges")
+
+
+def bundled_matches(table: Table) -> list[str]:
+    """The bundled networks whose variables are all columns of the table, with their levels."""
+
+    def fits(name: str) -> bool:
+        network = load_bundled(name)
+        return all(
+            column in table.names
+            and table.kind(column) is not Kind.CONTINUOUS
+            and {own.casefold() for own in table.rows[column].labels}
+            <= {own.casefold() for own in levels}
+            for column, levels in zip(network.names, network.levels, strict=True)
+        )
+
+    return list(filter(fits, BUNDLED))

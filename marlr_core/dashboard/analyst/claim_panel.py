@@ -1,0 +1,132 @@
+"""Claims to vouch for. None shows a p-value before that, so choosing one spends no significance."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import streamlit as st
+
+from marlr_core.dashboard.analyst import work
+from marlr_core.dashboard.analyst.verdict import badge
+from marlr_core.dashboard.analyst.visit import Visit
+from marlr_core.dashboard.analyst.widgets import (
+    button,
+    drawer,
+    lead,
+    remember,
+    say,
+    select,
+    several,
+)
+from marlr_core.dashboard.controls import show
+from marlr_core.dashboard.text import literal
+from marlr_core.diagnosis.candidates import Candidate
+from marlr_core.diagnosis.diagnose import Diagnosis
+from marlr_core.errors import InputError
+from marlr_core.figures.claims import push_figure
+from marlr_core.networks.claims import Claim
+from marlr_core.report import diagnosis
+from marlr_core.report.claims import claim_text
+from marlr_core.report.result import MarTestResult
+
+_MOST_SHOWN = 2
+_OWN = "Write your own claim"
+
+
+def show_claim_controls(visit: Visit, found: Diagnosis) -> None:
+    held = visit.choices.claims
+    for claim in held:
+        with st.container(border=True, gap="xsmall"):
+            st.markdown(f"**You vouch that** {literal(claim_text(claim))}.")
+            undo, name = partial(_take_back, visit, claim), f"take back {hash(claim)}"
+            button(visit, "Take back", undo, name=name, type="tertiary", icon=":material/undo:")
+    with st.container(gap=None):
+        offers = [own for own in _offers(visit, found) if own.claim not in held]
+    shown = 0 if held else _MOST_SHOWN
+    _show_offers(visit, found, offers[:shown])
+    with st.container(gap="xsmall"):
+        if offers[shown:]:
+            with drawer(visit, "More questions"):
+                _show_offers(visit, found, offers[shown:])
+        with (opened := drawer(visit, _OWN)):
+            if opened.open:
+                _show_own_claim(visit, found)
+
+
+def show_no_claim(visit: Visit, found: Diagnosis) -> None:
+    """The picture shows who answers, and nothing of the answers."""
+    lead(diagnosis.headline(found))
+    if offers := _offers(visit, found):
+        claim = offers[0].claim
+        counting = partial(found.rates, claim.unrelated_to[0], [claim.column])
+        rates = work.kept(visit, "Counting the gaps", counting)
+        show(push_figure(rates), "push", alt="How often the column is missing, by group")
+    say(diagnosis.candidates_sentence(found))
+    if offers:
+        say("If you can't say yes, go on: the next step needs no claim.")
+    else:
+        say(
+            f"If you know of one, choose “{_OWN}”. Or go on, as most studies must: the next step "
+            "shows how far the missing values would have to differ to change your answer."
+        )
+
+
+def show_each_claim(result: MarTestResult) -> None:
+    if len(result.claims) > 1:
+        st.markdown("**Each claim**, allowing for their number")
+        for test in result.claims:
+            st.markdown(f"{badge(test.verdict)} {literal(claim_text(test.claim))}")
+
+
+def _offers(visit: Visit, found: Diagnosis) -> tuple[Candidate, ...]:
+    return work.kept(visit, "Looking for columns that could test MAR", lambda: found.offers)
+
+
+def _show_offers(visit: Visit, found: Diagnosis, offers: Sequence[Candidate]) -> None:
+    for offer in offers:
+        with st.container(border=True, gap="xsmall"):
+            say(diagnosis.question(found, offer))
+            st.caption(literal(diagnosis.sharpness(offer)))
+            vouch, name = partial(_vouch, visit, offer.claim), f"vouch {hash(offer.claim)}"
+            button(visit, "Yes, I vouch for that", vouch, name=name)
+
+
+def _show_own_claim(visit: Visit, found: Diagnosis) -> None:
+    view, table = visit.view, found.table
+    usable = [name for name in table.names if table.rows[name].is_informative]
+    column, apart = view.get("claim column"), view.get("unrelated to", ())
+    incomplete = [name for name in usable if name in found.incomplete]
+    picking = partial(remember, visit, "claim column")
+    select(visit, "I believe that", incomplete, column, picking, empty="A column with gaps")
+    several(
+        visit,
+        "is unrelated to",
+        [name for name in usable if name != column],
+        apart,
+        partial(remember, visit, "unrelated to"),
+        empty="A column that changes who answers",
+    )
+    several(
+        visit,
+        "among cases alike in",
+        [name for name in usable if name not in (column, *apart)],
+        view.get("alike in", ()),
+        partial(remember, visit, "alike in"),
+        empty="Nothing: in all cases",
+    )
+
+    def vouch() -> None:
+        if view.get("claim column") is None:
+            raise InputError("Choose the column with gaps that the claim is about.")
+        parts = view["claim column"], view.get("unrelated to", ()), view.get("alike in", ())
+        _vouch(visit, Claim(*parts))
+        view.update({_OWN: False, "claim column": None, "unrelated to": (), "alike in": ()})
+
+    button(visit, "I vouch for this claim", vouch)
+
+
+def _vouch(visit: Visit, claim: Claim) -> None:
+    visit.choose(claims=tuple(dict.fromkeys([*visit.choices.claims, claim])))
+
+
+def _take_back(visit: Visit, claim: Claim) -> None:
+    visit.choose(claims=tuple(own for own in visit.choices.claims if own != claim))

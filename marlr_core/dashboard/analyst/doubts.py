@@ -1,0 +1,105 @@
+"""What was guessed about the file and what is still open, each with its answers as buttons."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+
+import streamlit as st
+
+from marlr_core.dashboard.analyst.file_controls import FILE_DRAWER
+from marlr_core.dashboard.analyst.visit import Visit
+from marlr_core.dashboard.analyst.widgets import button, drawer, go_to, remember
+from marlr_core.dashboard.text import literal
+from marlr_core.doubts import Answer, Doubt
+from marlr_core.phrases import counted
+from marlr_core.reading.contents import Contents
+from marlr_core.table.table import Table
+
+_MOST_SHOWN, _MOST_LISTED, _MOST_IN_BRIEF = 3, 100, 2
+
+
+def guesses_of(contents: Contents, table: Table | None) -> list[Doubt]:
+    """Those that reshape the table come first."""
+    notes = [Doubt(note, _undoing(note, contents)) for note in contents.notes]
+    return [*(table.guesses if table else ()), *notes]
+
+
+def show_doubts(visit: Visit, contents: Contents | None, table: Table | None) -> None:
+    if contents:
+        questions = [*contents.doubts, *(table.doubts if table else ())]
+        _show_list(visit, "Only you can know", "question", questions, is_open=True)
+        _show_list(visit, "Taken for granted", "note", guesses_of(contents, table), is_open=False)
+    if answers := visit.standing_answers:
+        st.markdown("**Your answers**")
+    for place, own in enumerate(answers):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            about = f"{own.doubt.column}: " * (own.doubt.column is not None)
+            st.caption(literal(about + own.answer.label), help=literal(own.doubt.sentence))
+            undo = partial(visit.take_back, own)
+            name = f"take back {place} {hash(own.doubt.sentence)}"
+            button(visit, "Take back", undo, name=name, type="tertiary", icon=":material/undo:")
+
+
+def show_guesses_in_brief(visit: Visit, contents: Contents, table: Table) -> None:
+    """Above a later step's result."""
+    guesses, questions = guesses_of(contents, table), len(contents.doubts) + len(table.doubts)
+    more = [counted(len(guesses) - _MOST_IN_BRIEF, "more note")] * (len(guesses) > _MOST_IN_BRIEF)
+    more += [counted(questions, "open question")] * bool(questions)
+    with st.container(gap=None, key="guesses"):
+        for guess in guesses[:_MOST_IN_BRIEF]:
+            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+                st.caption(literal(guess.sentence), width="content")
+                _show_answers(visit, guess, type="tertiary", icon=":material/undo:", size="small")
+        if more:
+            label = f"Step 1 has {' and '.join(more)} about the file"
+            look = {"type": "tertiary", "icon": ":material/help:", "size": "small"}
+            button(visit, label, partial(go_to, 1), **look)
+
+
+def _show_list(
+    visit: Visit, title: str, noun: str, doubts: Sequence[Doubt], *, is_open: bool
+) -> None:
+    def show(doubt: Doubt) -> None:
+        with st.container(border=is_open, gap="xsmall"):
+            st.markdown(f":small[{literal(doubt.sentence)}]")
+            with st.container(horizontal=True, gap="xsmall"):
+                _show_answers(visit, doubt, size="small")
+
+    doubts = list({doubt.sentence: doubt for doubt in doubts}.values())
+    if doubts:
+        st.markdown(f"**{title}**")
+    for doubt in doubts[:_MOST_SHOWN]:
+        show(doubt)
+    if rest := doubts[_MOST_SHOWN:]:
+        with (more := drawer(visit, counted(len(rest), f"more {noun}"), type="compact")):
+            for doubt in rest[: _MOST_LISTED * more.open]:
+                show(doubt)
+
+
+def _show_answers(visit: Visit, doubt: Doubt, **look: object) -> None:
+    for place, answer in enumerate(doubt.answers):
+        action = partial(visit.answer, doubt, answer) if answer.change else partial(_open, visit)
+        name = f"answer {place} {hash(doubt.sentence)}"
+        button(visit, literal(answer.label), action, name=name, **look)
+
+
+def _open(visit: Visit) -> None:
+    remember(visit, FILE_DRAWER, True)
+    if st.query_params.get("step", "1") != "1":
+        go_to(1)
+
+
+def _undoing(note: str, contents: Contents) -> tuple[Answer, ...]:
+    """The reader's notes are plain sentences. Where one has no one opposite, the controls open."""
+    words = tuple((column.name, word) for column in contents.columns for word in column.guessed)
+    row = re.match(r"Skipped row (\d+),", note)
+    opposites = {
+        "The first row is read as data": Answer("It holds names", {"header": True}),
+        "Read numbers with a decimal comma": Answer("The mark is a point", {"decimal": "."}),
+        "Took words among the numbers": Answer("Keep them as answers", {"keep_in": words}),
+        r"Skipped \S+ (blank rows?|empty lines?) ": Answer("They are cases", {"blank_rows": True}),
+        r"Skipped \S+ lines? above": Answer("The names are in row 1", {"header_row": 1}),
+        r"Skipped row \d+,": Answer("It is a case", {"keep_rows": (int(row[1]) if row else 0,)}),
+    }
+    found = (answer for opening, answer in opposites.items() if re.match(opening, note))
+    return (next(found, Answer("Read it another way", {})),)

@@ -1,0 +1,134 @@
+"""Step 4: the analyst's number, over a shift that they drag."""
+
+import math
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from marlr_core.dashboard.analyst import work
+from marlr_core.dashboard.analyst.question import ask, show_question, suggest
+from marlr_core.dashboard.analyst.visit import Visit
+from marlr_core.dashboard.analyst.widgets import (
+    control,
+    drawer,
+    lead,
+    refuse,
+    say,
+    select,
+    show_table,
+    step_button,
+)
+from marlr_core.dashboard.controls import show
+from marlr_core.dashboard.jobs import run_shared
+from marlr_core.diagnosis.diagnose import Diagnosis
+from marlr_core.errors import InputError
+from marlr_core.estimates.answer import Answer
+from marlr_core.figures.estimates import grid_figure, shift_figure
+from marlr_core.report import estimates
+
+_ODDS_RATIOS = (1.1, 1.25, 1.5, 1.75, 2, 2.5, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100, 300, 1000)
+# The slider has at least this many stops on either side of MAR.
+_STOPS = 20
+
+
+def show_answer(visit: Visit, found: Diagnosis) -> None:
+    picture, side = st.columns([2, 1], gap="large")
+    with picture:
+        waiting = st.container(gap=None)
+    with waiting:
+        work.kept(visit, "Looking for an outcome", lambda: found.dropout)
+    suggest(visit, found)
+    with side:
+        show_question(visit, found.table)
+    try:
+        with waiting:
+            choices = visit.in_force(found.table)
+    except InputError as error:
+        with picture:
+            refuse(error)
+            step_button(visit, 3, is_next=False)
+        return
+    with picture:
+        try:
+            with waiting:
+                answer = work.answer(visit, found, choices)
+            if answer:
+                _show_estimate(visit, answer)
+            else:
+                lead("Choose the outcome whose mean, share or difference you want to report.")
+                step_button(visit, 5)
+        except InputError as error:
+            refuse(error)
+
+
+def _show_estimate(visit: Visit, answer: Answer) -> None:
+    def compute() -> tuple[list[str], go.Figure | None, Any]:
+        return estimates.sentences(answer), shift_figure(answer), estimates.side_by_side(answer)
+
+    # No bar here: it would shake the picture at each move of the slider.
+    sentences, figure, frame = visit.remembered("drawn", answer, lambda: run_shared(compute))
+    # With nothing to tip at, what a claim makes of the number matters most.
+    second = estimates.claim_sentence(answer) if answer.claim and not answer.tipping else None
+    second = second or next(iter(sentences[1:]), "")
+    with st.container(gap=None):
+        lead(sentences[0])
+        say(second)
+    if figure:
+        figure.update_layout(height=310)
+        show(figure, "shift", alt="The estimate as the missing values depart from MAR")
+        _show_slider(visit, answer)
+    show_table(frame)
+    say(*(sentence for sentence in sentences[1:] if sentence != second))
+    step_button(visit, 5)
+    if figure and answer.estimand.contrast:
+        with (opened := drawer(visit, "A shift of its own in each group")):
+            if opened.open and (
+                grid := work.kept(
+                    visit, "Shifting both groups", lambda: grid_figure(answer), answer
+                )
+            ):
+                show(grid, "grid", alt="Where the comparison is significant, over both shifts")
+
+
+def _show_slider(visit: Visit, answer: Answer) -> None:
+    asked = answer.estimand
+    none = float(bool(asked.event))
+    shift = none if asked.shift is None else asked.shift
+    if asked.event:
+        label = "What if the odds in the missing cases are so many times MAR's?"
+        ratios = [own for own in _ODDS_RATIOS if own <= 1.001 * answer.reach[1]]
+        stops = [*ratios, *(float(f"{1 / own:.2g}") for own in ratios)]
+    else:
+        label = "What if the missing values are this much higher than MAR predicts?"
+        stops = _round_stops(answer.reach[1])
+    with st.container(horizontal=True, gap="large"):
+        control(
+            visit,
+            st.select_slider,
+            label,
+            float(shift),
+            lambda value: ask(visit, shift=None if value == none else value),
+            options=sorted({none, shift, *map(float, stops)}),
+            format_func=lambda value: f"{value:,.12g}".replace("-", "−"),
+        )
+        if asked.contrast:
+            select(
+                visit,
+                "In",
+                asked.contrast,
+                asked.shift_in,
+                lambda group: ask(visit, shift_in=group),
+                empty="Both groups",
+                width=180,
+            )
+
+
+def _round_stops(reach: float) -> list[float]:
+    """Multiples of 1, 2 or 5 times a power of ten."""
+    if not reach > 0:
+        return [-1.0, 1.0]
+    power = 10.0 ** math.floor(math.log10(reach / _STOPS))
+    step = max(own * power for own in (1, 2, 5) if own == 1 or own * power <= reach / _STOPS)
+    last = int(reach / step)
+    return [float(f"{k * step:.6g}") for k in range(-last, last + 1)]

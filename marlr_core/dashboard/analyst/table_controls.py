@@ -1,0 +1,152 @@
+"""A control for everything that the rows and columns can mean."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+from math import isfinite
+from typing import Any
+
+import streamlit as st
+
+from marlr_core.dashboard.analyst.conditions import Levels, show_conditions
+from marlr_core.dashboard.analyst.visit import Visit
+from marlr_core.dashboard.analyst.widgets import control, number, remember, select, several
+from marlr_core.errors import InputError
+from marlr_core.reading.contents import Contents
+from marlr_core.table.kinds import STATED_KINDS
+from marlr_core.table.observations import MAX_LEVELS
+from marlr_core.table.table import Table
+from marlr_core.table.variable import label_of
+
+ROWS_DRAWER = "Weights, counts and repeated visits"
+COLUMNS_DRAWER = "Columns: leave out, bin, or say who was asked"
+
+_ROLES = {
+    "weights": "Survey weights",
+    "strata": "Strata",
+    "clusters": "Clusters",
+    "counts": "Number of cases in each row",
+    "subject": "With a row per visit: whose",
+    "time": "With a row per visit: when",
+}
+_GUESSED = ("counts", "subject")
+_BINS: dict[str, Any] = {"min_value": 2, "max_value": MAX_LEVELS}
+
+
+def show_row_controls(visit: Visit, contents: Contents | None, table: Table | None) -> None:
+    names: dict[str | bool, str] = {name: name for name in (contents.names if contents else ())}
+    with st.container(horizontal=True):
+        for role, label in _ROLES.items():
+            options = {False: "(no such column)"} | names if role in _GUESSED else names
+            guessed = table.roles.get(role) if table else None
+            select(
+                visit,
+                label,
+                options,
+                visit.choices.table.get(role),
+                partial(_set, visit, role),
+                empty=f"As found: {guessed}" if guessed else "None",
+                width=340,
+            )
+
+
+def show_column_controls(visit: Visit, contents: Contents | None, table: Table | None) -> None:
+    stated = visit.choices.table
+    names = list(table.rows) if table else list(contents.names if contents else ())
+    left, middle, right = st.columns(3)
+    with left:
+        change = partial(_set_list, visit, "leave_out")
+        several(visit, "Leave out", names, stated.get("leave_out", ()), change)
+    with middle:
+        change = partial(_set_list, visit, "only")
+        several(visit, "Or use only", names, stated.get("only", ()), change, empty="All")
+    with right:
+        bins, change = stated.get("bins", {}).get(None), partial(_set_entry, visit, "bins", None)
+        number(visit, "Cut all continuous columns into bins", bins, change, **_BINS)
+
+    # A column that a choice names stays in the list, even if the table has lost it.
+    named = (
+        name for part in ("kinds", "bins", "asked_if") for name in stated.get(part, ()) if name
+    )
+    name = visit.view.get("column")
+    left, middle, right = st.columns(3)
+    with left:
+        options, change = dict.fromkeys([*names, *named]), partial(remember, visit, "column")
+        select(visit, "Change one column", options, name, change, empty="Choose a column")
+    if name is not None:
+        with middle:
+            _show_kind_and_bins(visit, table, name)
+        with right:
+            _show_who_was_asked(visit, table, name, names)
+
+
+def _show_kind_and_bins(visit: Visit, table: Table | None, name: str) -> None:
+    stated = visit.choices.table
+    found = f"As found: {table.kind(name)}" if table and name in table.rows else "As found"
+    kind, change = stated.get("kinds", {}).get(name), partial(_set_entry, visit, "kinds", name)
+    select(visit, "Kind", map(str, STATED_KINDS), kind, change, empty=found, name=f"kind {name}")
+    bins, change = stated.get("bins", {}).get(name), partial(_set_entry, visit, "bins", name)
+    size, cuts = (None, bins) if isinstance(bins, list) else (bins, [])
+    number(visit, "Number of bins", size, change, name=f"bins {name}", **_BINS)
+    control(
+        visit,
+        st.text_input,
+        "Or cut points",
+        ", ".join(map(label_of, cuts)),
+        lambda text: change(_cut_points(text) or None),
+        name=f"cuts {name}",
+        placeholder="18, 40, 65",
+    )
+
+
+def _show_who_was_asked(visit: Visit, table: Table | None, name: str, names: list[str]) -> None:
+    def stated() -> Levels:
+        levels: dict[str, list[str]] = {}
+        for gate, own in visit.choices.table.get("asked_if", {}).get(name) or ():
+            levels[gate] = [own] if isinstance(own, str) else list(own)
+        return levels
+
+    def change(levels: Levels) -> None:
+        _set_entry(visit, "asked_if", name, list(levels.items()) or None)
+
+    rule = table.rules.get(name, ()) if table else ()
+    show_conditions(
+        visit,
+        "Asked only depending on",
+        table,
+        [other for other in names if other != name],
+        stated,
+        change,
+        name=f"asked {name}",
+        empty=f"As found: {', '.join(own.column for own in rule)}" if rule else "Nothing",
+    )
+    control(
+        visit,
+        st.checkbox,
+        "Everybody was asked",
+        visit.choices.table.get("asked_if", {}).get(name, ...) is None,
+        lambda everybody: visit.shape_column("asked_if", name, *[None] * everybody),
+        name=f"everybody {name}",
+    )
+
+
+def _set(visit: Visit, argument: str, value: object) -> None:
+    visit.shape(**{argument: value})
+
+
+def _set_list(visit: Visit, argument: str, names: Sequence[str]) -> None:
+    _set(visit, argument, list(names))
+
+
+def _set_entry(visit: Visit, argument: str, column: str | None, value: object) -> None:
+    visit.shape_column(argument, column, *[value] * (value is not None))
+
+
+def _cut_points(text: str) -> list[float]:
+    try:
+        points = [float(part) for part in re.split(r"[,;\s]+", text.replace("−", "-")) if part]
+    except ValueError:
+        points = [float("nan")]
+    if not all(map(isfinite, points)):
+        raise InputError(f"Write cut points as in 18, 40.5, 65, not as {text!r}.")
+    return points

@@ -1,0 +1,161 @@
+"""Widgets that show a value of the visit and say what a change does, and the page's text."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from marlr_core.dashboard.analyst.visit import Visit
+from marlr_core.dashboard.text import literal
+from marlr_core.errors import InputError
+from marlr_core.phrases import shortened
+
+Change = Callable[[Any], object]
+
+STEPS = (
+    "What is missing?",
+    "Who is missing?",
+    "Is MAR tenable?",
+    "Does it change my answer?",
+    "Take it away",
+)
+# So many characters fit a list in a side column or on a phone.
+_OPTION_LENGTH = 40
+
+
+def apply_edits(visit: Visit) -> None:
+    """Carry the changed widgets' values into the visit, before anything is drawn or clicked.
+
+    A widget's own callback is lost if the next click stops its run, as after typing it may.
+    """
+    for key, (shown, change) in list(visit.controls.items()):
+        if key not in st.session_state:
+            visit.controls.pop(key, None)
+        elif (value := st.session_state[key]) != shown:
+            _attempt(visit, partial(change, value))
+            visit.controls[key] = value, change
+
+
+def control(
+    visit: Visit, widget: Callable[..., Any], label: Any, value: Any, change: Change, **more: Any
+) -> Any:
+    """Draw a Streamlit `widget` at `value`. `name` tells apart two widgets of one label."""
+    key = f"{more.pop('name', label)} {visit.token}"
+    if st.session_state.get(key, ...) != value:
+        st.session_state[key] = value
+    visit.controls[key] = value, change
+    return widget(label, key=key, **more)
+
+
+def select(
+    visit: Visit,
+    label: str,
+    options: Iterable[Any] | Mapping[Any, str],
+    value: Any,
+    change: Change,
+    *,
+    empty: str | None = None,
+    **more: Any,
+) -> None:
+    """With a word for `empty`, it can be cleared to None."""
+    texts = _texts(options, [] if value is None else [value])
+    more |= {"options": list(texts), "format_func": lambda own: texts.get(own, own)}
+    if empty is not None:
+        more |= {"index": None, "placeholder": empty}
+    control(visit, st.selectbox, label, value, change, **more)
+
+
+def several(
+    visit: Visit,
+    label: str,
+    options: Iterable[Any] | Mapping[Any, str],
+    values: Iterable[Any],
+    change: Change,
+    *,
+    empty: str = "None",
+    **more: Any,
+) -> None:
+    """`change` gets a tuple."""
+    texts = _texts(options, values := list(values))
+    more |= {"options": list(texts), "format_func": lambda own: texts.get(own, own)}
+    more |= {"placeholder": empty, "select_all": False, "wrap": True}
+    control(visit, st.multiselect, label, values, lambda own: change(tuple(own)), **more)
+
+
+def number(visit: Visit, label: str, value: float | None, change: Change, **more: Any) -> None:
+    """A number that can be cleared. Limits of type int ask for a whole one."""
+    more = {"placeholder": "None"} | ({} if "min_value" in more else {"format": "%.12g"}) | more
+    control(visit, partial(st.number_input, value=None), label, value, change, **more)
+
+
+def button(visit: Visit, label: str, action: Callable[[], object], **more: Any) -> None:
+    def click() -> None:
+        apply_edits(visit)
+        _attempt(visit, action)
+
+    st.button(label, key=f"{more.pop('name', label)} {visit.token}", on_click=click, **more)
+
+
+def drawer(visit: Visit, label: str, **more: Any) -> Any:
+    """An expander that stays as it was left. Fill it only if it is `.open`."""
+    is_open = visit.view.get(label, False)
+    more |= {"on_change": "rerun"}
+    return control(visit, st.expander, label, is_open, partial(remember, visit, label), **more)
+
+
+def remember(visit: Visit, name: str, value: object) -> None:
+    visit.view[name] = value
+
+
+def go_to(step: int) -> None:
+    """The step is in the link, so that the browser's Back leads to the step before."""
+    st.query_params["step"] = str(step)
+
+
+def step_button(visit: Visit, step: int, *, is_next: bool = True) -> None:
+    button(
+        visit,
+        f"{'Next' if is_next else f'Go to step {step}'}: {STEPS[step - 1]}",
+        partial(go_to, step),
+        type="primary" if is_next else "secondary",
+        icon=":material/arrow_forward:",
+        icon_position="right",
+    )
+
+
+def lead(sentence: str) -> None:
+    """The one sentence that a screen is about."""
+    st.subheader(literal(sentence), anchor=False)
+
+
+def say(*sentences: str) -> None:
+    if any(sentences):
+        st.markdown(literal(" ".join(sentences)))
+
+
+def show_table(frame: pd.DataFrame) -> None:
+    def cell(value: object) -> str:
+        return "&emsp;" * str(value).startswith("\u2003") + literal(value)
+
+    st.table(frame.map(cell).rename(columns=literal), hide_index=True, border="horizontal")
+
+
+def refuse(error: InputError) -> None:
+    st.error(literal(error), icon=":material/error:")
+
+
+def _attempt(visit: Visit, action: Callable[[], object]) -> None:
+    try:
+        action()
+    except InputError as error:
+        visit.view["refusal"] = str(error)
+
+
+def _texts(options: Iterable[Any] | Mapping[Any, str], chosen: Sequence[Any]) -> dict[Any, str]:
+    """What is chosen stays among the options, so that no list silently picks another."""
+    words = dict(options) if isinstance(options, Mapping) else {own: own for own in options}
+    words |= {own: str(own) for own in chosen if own not in words}
+    texts = shortened([str(word) or "(blank)" for word in words.values()], _OPTION_LENGTH)
+    return dict(zip(words, texts, strict=True))

@@ -45,7 +45,7 @@ class Column:
     guessed: tuple[str, ...]
     """The markers that are missing only because they stand among numbers."""
     flagged: tuple[str, ...]
-    """A few of the numbers that were read without their flags."""
+    """A few of the numbers that were read without their flags or signs of a limit."""
     merged: tuple[tuple[str, str], ...]
     """Spellings, each with the level that it joined."""
     is_measured: bool
@@ -176,7 +176,7 @@ def _is_measured(form: Any, numbers: Floats) -> bool:
     is_number = ~np.isnan(numbers)
     plain = numbers[is_number & (form != Form.FLAGGED)]
     words, figures = np.sum(form == Form.WORD), np.sum(~is_number & (form <= Form.FIGURE))
-    # One figure in ten may be a limit or a slip. With more, the numbers are codes among others.
+    # One figure in ten may be a slip. With more, the numbers are codes among others.
     if words > min(FEW_LEVELS, len(plain) / 2) or figures > max(3, is_number.sum() / 10):
         return False
     if len(np.unique(plain[:1000])) <= FEW_LEVELS or len(plain) * 3 < is_number.sum():

@@ -16,7 +16,7 @@ from marlr_core.reading.numbers import either, format_numbers, readings
 
 _MEMBER = r"\s*[^|\s][^|]*"
 SET = rf"^\{{{_MEMBER}(\|{_MEMBER})*\}}$"
-_FLAG = r"( [a-z]{1,3}| ?\*+| ?\([a-z]{1,3}\))$"
+_FLAG = r"^[<>≤≥]=? ?|( [a-z]{1,3}| ?\*+| ?\([a-z]{1,3}\))$"
 # Case tells a from A, and the genotypes AA, Aa and aa apart.
 _CASE_MATTERS = (
     "^(.|" + "|".join(f"{letter}{letter}" for letter in "abcdefghijklmnopqrstuvwxyz") + ")$"
@@ -30,9 +30,9 @@ class Form:
 
     NUMBER = 0
     PADDED = 1  # 007
-    FLAGGED = 2  # 7.5 e
+    FLAGGED = 2  # 7.5 e, or the limit <5
     LIST = 3  # 1,2,4
-    FIGURE = 4  # Anything else with a digit, such as <5.
+    FIGURE = 4  # Anything else with a digit, such as 20-29.
     SET = 5
     MARKER = 6
     WORD = 7

@@ -60,8 +60,8 @@ def doubts_about(columns: Sequence[Column], options: ReadOptions) -> Iterator[Do
     if flagged := [column for column in columns if column.flagged]:
         names = [column.name for column in flagged]
         yield Doubt(
-            f"Numbers such as {quoted(flagged[0].flagged)} in {quoted(names)} are read without "
-            "what follows them, which is taken for a flag, but may be a unit.",
+            f"Values such as {quoted(flagged[0].flagged)} in {quoted(names)} are read as plain "
+            "numbers, but the flag, unit or limit that they carry may matter.",
             (Answer("Keep them as text", {"as_text": tuple(names)}),),
             names[0] if len(names) == 1 else None,
         )

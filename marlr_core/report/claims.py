@@ -52,7 +52,7 @@ def claim_words(test: ClaimTest, stated: str, pvalue: float) -> tuple[str, str, 
                 f"No evidence against MAR for {y}",
                 f"{says} That holds with the gaps filled as MAR predicts "
                 f"({pvalue_text(pvalue)}). {shift_sentence(test)}",
-                "See whether a shift in that range would change your answer.",
+                "See whether a shift that the test leaves open would change your answer.",
             )
         case Reason.CLAIM_FAILS:
             return (

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import marlr_core as marlr
+from marlr_core.analysis.examples import example_source
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
@@ -25,6 +26,7 @@ def anchors(text):
 )
 def test_python_blocks_run_in_order(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "reminder.csv").write_bytes(example_source("reminder").data)
     names = {}
     for block in python_blocks(PAGES[page]):
         exec(block, names)

@@ -79,10 +79,13 @@ def _of_an_event(prepared: Prepared, shifts: Floats, start: float | None, gaps: 
     completions = prepared.completions
     weights = prepared.target.table.design.weights[completions.open]
     chances = np.mean([own.chances for own in completions.imputations], axis=0)
-    log_odds, spread = logit(np.clip(chances, 1e-6, 1 - 1e-6)), chances * (1 - chances)
+    log_odds = logit(np.clip(chances, 1e-6, 1 - 1e-6))
     shares = np.array([np.average(expit(log_odds + s), weights=weights) for s in _LOG_ODDS_RATIOS])
+    # A yes or no changes its skew as its odds shift, so that is taken halfway.
+    halfway = expit(log_odds + shifts[0] / 2)
+    spread = halfway * (1 - halfway)
     share, variance, third = (
-        np.average(own, weights=weights) for own in (chances, spread, spread * (1 - 2 * chances))
+        np.average(own, weights=weights) for own in (chances, spread, spread * (1 - 2 * halfway))
     )
     changes = np.interp(shifts, _LOG_ODDS_RATIOS, shares) - share
     changes = _allowing_for_skew(changes, gaps, variance, third)

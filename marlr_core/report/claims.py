@@ -137,14 +137,15 @@ def claim_rows(test: ClaimTest) -> Rows:
 
 def claim_record(test: ClaimTest) -> dict[str, Any]:
     """In types that JSON holds."""
-    return {name: value for name, value in vars(test).items() if name != "profile"} | {
+    return {
+        name: value for name, value in vars(test).items() if name not in ("profile", "shifts")
+    } | {
         "claim": asdict(test.claim),
         "verdict": test.verdict.value,
         "reason": test.reason.name.lower(),
         "shift": finite(test.shift),
         "shift_interval": test.shift_interval and list(map(finite, test.shift_interval)),
         "shift_error": finite(test.shift_error),
-        "predicted": finite(test.predicted),
     }
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from marlr_core.arrays import Floats
 from marlr_core.mar.verdict import Reason, Verdict
@@ -25,6 +26,16 @@ class Profile:
     overall: float
 
 
+class Allowed(NamedTuple):
+    """A shift and its 95% interval, from MAR's `predicted` mean or share of the missing values."""
+
+    level: str | None
+    shift: float
+    low: float
+    high: float
+    predicted: float
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ClaimTest:
     """Where the claim can't test MAR, `pvalue` is 1 and there is no `shift`.
@@ -35,7 +46,7 @@ class ClaimTest:
             categorical column it is the odds ratio of `level`, the level that departs most.
         shift_interval: The shifts that the data don't reject at `alpha`.
         shift_error: The standard error of `shift`, or of its logarithm for an odds ratio.
-        predicted: The missing values' mean under MAR, or their share of `level`: what shifts.
+        shifts: For an estimate to use: the column's, or that of each of its commonest levels.
         strength_pvalue: Small when `unrelated_to` moves the gaps, which a test needs.
         claim_pvalue: Small when the claim fails in a way that no shift explains.
         drivers: The columns outside the claim that were allowed to explain the gaps.
@@ -51,7 +62,7 @@ class ClaimTest:
     shift_interval: tuple[float, float] | None = None
     shift_error: float = math.inf
     level: str | None = None
-    predicted: float = math.nan
+    shifts: tuple[Allowed, ...] = field(default=(), repr=False)
     strength_pvalue: float = 1.0
     claim_pvalue: float = 1.0
     drivers: tuple[str, ...] = ()

@@ -9,7 +9,7 @@ from scipy.special import stdtr, stdtrit
 from marlr_core.arrays import Floats
 from marlr_core.mar.claim_test.moments import Layout, Moments, Sums
 from marlr_core.mar.claim_test.pooling import pooled, pooled_pvalue
-from marlr_core.mar.claim_test.result import ClaimTest
+from marlr_core.mar.claim_test.result import Allowed, ClaimTest
 from marlr_core.mar.claim_test.shift import Shift, as_odds_ratio, solve_shift
 from marlr_core.mar.verdict import MIN_INCOMPLETE, Reason
 from marlr_core.regression.variance import zero_pvalue
@@ -57,6 +57,15 @@ def judged(
     if pvalue <= alpha and not _is_possible(shift, predicted, layout.column):
         return replace(result, reason=Reason.CLAIM_FAILS, claim_pvalue=pvalue), shown
     shift = as_odds_ratio(shift, predicted, moments[0].leverage) if levels else shift
+
+    def allowed(index: int) -> Allowed:
+        own, quantile = [index, -1], float(stdtrit(df, 0.975))
+        found = solve_shift(sums[own], covariance[np.ix_(own, own)], quantile)
+        if levels:
+            found = as_odds_ratio(found, moments[0].predicted[:, index], moments[0].leverage)
+        start = float(np.mean([each.predicted_means[index] for each in moments]))
+        return Allowed(levels[index] if levels else None, *found[:3], start)
+
     passed = Reason.NO_CONFLICT if result.n_missing >= MIN_INCOMPLETE else Reason.FEW_CASES
     tested = replace(
         result,
@@ -65,7 +74,7 @@ def judged(
         shift=shift.value,
         shift_interval=(shift.low, shift.high),
         shift_error=shift.error,
-        predicted=float(np.mean([own.predicted_means[shown] for own in moments])),
+        shifts=tuple(allowed(index) for index in range(len(sums) - 1)),
     )
     return tested, shown
 

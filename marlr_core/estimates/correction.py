@@ -1,10 +1,14 @@
-"""The shift that a claim allows, as an estimand takes it."""
+"""The shift that a claim allows, as an estimand takes it.
+
+The imputations may see columns and clusters that the claim's test does not, so their MAR
+predictions differ a little. The shift counts from the test's.
+"""
 
 from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit, ndtri
+from scipy.special import expit, logit
 
 from marlr_core.arrays import Floats
 from marlr_core.estimates.curve import LARGEST_ODDS_RATIO
@@ -15,7 +19,7 @@ from marlr_core.mar.verdict import Verdict
 # The most that skew may stretch or shrink the shift, and then its ends. Past 1.4 the first-order
 # formula overshoots in the log-normal scenes of benchmarks/estimates.py.
 _MOST_STRETCH = np.log([1.4, 2, 2])
-_LOG_ODDS_RATIOS = np.log(LARGEST_ODDS_RATIO) * np.linspace(-1, 1, 61)
+_OFFSETS = np.linspace(-1, 1, 11)
 
 
 class NoCorrection(Enum):
@@ -39,23 +43,23 @@ def correction(prepared: Prepared, tested: ClaimTest) -> Correction | NoCorrecti
         return NoCorrection.OTHER_COLUMN
     if tested.verdict is Verdict.MODEL_MISFIT:
         return NoCorrection.CLAIM_FAILS
-    if tested.shift is None or tested.shift_interval is None or not target.is_open.any():
+    if not tested.shifts or not target.is_open.any():
         return NoCorrection.NO_SHIFT
-    shifts, start = np.array([tested.shift, *tested.shift_interval]), tested.predicted
-    if target.event:
-        named, others = target.event[0].levels, target.event[0].others
-        if (tested.level,) not in (named, others):
-            return NoCorrection.OTHER_LEVEL
-        shifts = np.log(np.clip(shifts, 1 / LARGEST_ODDS_RATIO, LARGEST_ODDS_RATIO))
-        if named != (tested.level,):
-            shifts, start = -shifts[[0, 2, 1]], 1 - start
-    shifts[1:] = shifts[0] + (shifts[1:] - shifts[0]) * ndtri(0.975) / ndtri(1 - tested.alpha / 2)
     # The test's MAR prediction is of all who were asked, so a subgroup keeps its own.
     is_everyone = np.count_nonzero(target.may_take_part) == tested.n_cases
-    adapted = (_of_an_event if target.event else _of_a_quantity)(
-        prepared, shifts, start if is_everyone else None, tested.n_missing / tested.n_cases
-    )
-    return Correction(*adapted.tolist())
+    if not target.event:
+        _, *ends, start = tested.shifts[0]
+        gaps = tested.n_missing / tested.n_cases
+        shifts = _of_a_quantity(prepared, np.array(ends), start if is_everyone else None, gaps)
+        return Correction(*shifts.tolist())
+    named, others = target.event[0].levels, target.event[0].others
+    for level, *ends, start in tested.shifts:
+        if (level,) in (named, others):
+            shifts = np.log(np.clip(ends, 1 / LARGEST_ODDS_RATIO, LARGEST_ODDS_RATIO))
+            if named != (level,):
+                shifts, start = -shifts[[0, 2, 1]], 1 - start
+            return Correction(*(shifts + is_everyone * _log_odds_offset(prepared, start)).tolist())
+    return NoCorrection.OTHER_LEVEL
 
 
 def _of_a_quantity(prepared: Prepared, shifts: Floats, start: float | None, gaps: float) -> Floats:
@@ -74,22 +78,14 @@ def _of_a_quantity(prepared: Prepared, shifts: Floats, start: float | None, gaps
     return np.asarray(offset + _allowing_for_skew(shifts, gaps, variance, third))
 
 
-def _of_an_event(prepared: Prepared, shifts: Floats, start: float | None, gaps: float) -> Floats:
-    """The same on the scale of the missing cases' share, and back to odds."""
+def _log_odds_offset(prepared: Prepared, share: float) -> float:
+    """The shift at which the imputations give the missing cases this share."""
     completions = prepared.completions
     weights = prepared.target.table.design.weights[completions.open]
     chances = np.mean([own.chances for own in completions.imputations], axis=0)
     log_odds = logit(np.clip(chances, 1e-6, 1 - 1e-6))
-    shares = np.array([np.average(expit(log_odds + s), weights=weights) for s in _LOG_ODDS_RATIOS])
-    # A yes or no changes its skew as its odds shift, so that is taken halfway.
-    halfway = expit(log_odds + shifts[0] / 2)
-    spread = halfway * (1 - halfway)
-    share, variance, third = (
-        np.average(own, weights=weights) for own in (chances, spread, spread * (1 - 2 * halfway))
-    )
-    changes = np.interp(shifts, _LOG_ODDS_RATIOS, shares) - share
-    changes = _allowing_for_skew(changes, gaps, variance, third)
-    return np.interp((share if start is None else start) + changes, shares, _LOG_ODDS_RATIOS)
+    shares = [np.average(expit(log_odds + shift), weights=weights) for shift in _OFFSETS]
+    return float(np.interp(share, shares, _OFFSETS))
 
 
 def _allowing_for_skew(shifts: Floats, gaps: float, variance: float, third: float) -> Floats:

@@ -28,7 +28,7 @@ from marlr_core.report.estimate_phrases import (
 
 _NO_CORRECTION = {
     NoCorrection.OTHER_COLUMN: "it is not about the outcome",
-    NoCorrection.OTHER_LEVEL: "its shift is for another level or scale than this event's",
+    NoCorrection.OTHER_LEVEL: "it shifts only a mean or one common level",
     NoCorrection.CLAIM_FAILS: "the data contradict it",
     NoCorrection.NO_SHIFT: "it says too little about the gaps to narrow down the shift",
 }

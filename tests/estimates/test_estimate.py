@@ -132,6 +132,17 @@ def test_a_claims_odds_ratio_serves_either_level():
     )
 
 
+def test_a_claim_corrects_the_share_of_each_of_three_levels():
+    rng = np.random.default_rng(9)
+    x, y = rng.integers(2, size=40_000), pd.Series(rng.choice(list("abc"), 40_000))
+    frame = pd.DataFrame(
+        {"x": x, "y": y.mask(rng.random(40_000) < expit(2 * x - 2 + 2 * (y == "c")))}
+    )
+    for level in "abc":
+        answer = marlr.estimate(frame, "y", event=level, claim=marlr.Claim("y", "x"), m=10)
+        assert abs(answer.claim.estimate - 1 / 3) < 0.04 < abs(answer.mar.estimate - 1 / 3)
+
+
 def test_cases_not_asked_are_outside_the_estimand():
     rows = [("no", None)] * 600 + [("yes", "yes")] * 80 + [("yes", "no")] * 240
     frame = pd.DataFrame(rows + [("yes", None)] * 4 + [(None, None)] * 2, columns=["ever", "now"])

@@ -16,7 +16,7 @@ from marlr_core.mar.test import MarTest, estimate_power, run_mar_test
 from marlr_core.parallel import Progress, root_seed
 from marlr_core.reading.contents import Contents
 from marlr_core.reading.files import parse_table
-from marlr_core.table.table import Table
+from marlr_core.table.table import Table, check_width
 
 # Estimates come with 95% intervals, whatever the level of the test.
 _ESTIMATE_ALPHA = 0.05
@@ -72,7 +72,10 @@ def analyse(source: Source, choices: Choices, progress: Progress | None = None) 
 
 
 def read(source: Source, choices: Choices) -> Contents:
-    return parse_table(source.data, source.name, choices.reading)
+    is_narrowed = choices.table.get("only") or choices.table.get("leave_out")
+    return parse_table(
+        source.data, source.name, choices.reading, None if is_narrowed else check_width
+    )
 
 
 def describe(contents: Contents, choices: Choices) -> Diagnosis:

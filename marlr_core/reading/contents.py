@@ -55,12 +55,18 @@ class Contents:
     def to_frame(self) -> pd.DataFrame:
         """Numbers, categories and dates, with what else is known in `attrs["marlr"]`.
 
-        That holds the `notes` and doubts, `weight_by`, and the columns to take `as_text`.
+        That holds the `notes` and doubts, `weight_by`, the columns to take `as_text`, and whether
+        an unsettled code `may_hide_gaps`.
         """
         frame = pd.DataFrame({c.name: c.to_array() for c in self.columns}, copy=False)
         frame.attrs["marlr"] = {
             "notes": [*self.notes, *(doubt.sentence for doubt in self.doubts)],
             "weight_by": self.weight_by,
+            "may_hide_gaps": any(
+                answer.change.keys() & {"missing", "missing_in"}
+                for doubt in self.doubts
+                for answer in doubt.answers
+            ),
             "as_text": [column.name for column in self.columns if column.is_text],
         }
         return frame

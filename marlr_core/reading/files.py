@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -89,12 +89,19 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
         raise InputError(f"Can't open {os.fspath(path)}: {error.strerror}.") from None
 
 
-def parse_table(data: bytes, filename: str, options: ReadOptions) -> Contents:
-    """Read a file that is held in memory."""
+def parse_table(
+    data: bytes,
+    filename: str,
+    options: ReadOptions,
+    check_width: Callable[[int], None] | None = None,
+) -> Contents:
+    """Read a file that is held in memory. `check_width` may refuse it before the slow part."""
     check_size(len(data))
     sheet = read_sheet(data, filename, options)
     if not sheet.columns or len(sheet.columns[0].codes) == 0:
         raise InputError("The file has column names but no rows of data.")
+    if check_width:
+        check_width(len(sheet.columns))
     sheet.columns = _name_columns(sheet.columns, sheet.notes)
     paired = (name for name, _ in options.missing_in + options.keep_in)
     _check_columns(

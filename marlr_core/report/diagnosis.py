@@ -45,6 +45,8 @@ def gaps_sentence(found: Diagnosis) -> str:
             places.append(f"in columns that are left out because they hold no value ({empty})")
         if places:
             return f"All gaps are {' or '.join(places)}."
+        if table.may_hide_gaps:
+            return "No cell is empty, but a value may be a code for missing. Settle that first."
         return f"Nothing is missing in these {counted(table.n_cases, 'case')}."
     missing = amounts["missing"][list(found.incomplete)]
     worst = str(missing.idxmax())

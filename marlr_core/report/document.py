@@ -62,7 +62,9 @@ def to_html(analysis: Analysis) -> str:
     return environment.get_template("report.html").render(
         source=analysis.source,
         result=result,
-        conclusion=estimates.sentences(answer)[: 1 + (answer.threshold is not None)] if answer else [],
+        conclusion=estimates.sentences(answer)[: 1 + (answer.threshold is not None)]
+        if answer
+        else [],
         guesses=reading.guesses(contents, table),
         questions=reading.open_questions(contents, table),
         methods=methods_paragraph(analysis),

@@ -25,6 +25,8 @@ from marlr_core.table.skips import Condition, with_skips
 from marlr_core.table.variable import Kind, Variable
 
 MAX_CASES = 10_000_000
+# Every column's gaps are set against every other column, so time grows with the square.
+MAX_STUDIED = 1000
 
 
 class Table:
@@ -63,6 +65,8 @@ class Table:
         leave_out: Iterable[str] | None = None,
     ) -> None:
         frame = as_frame(frame)
+        only, leave_out = names_in(only, "only"), names_in(leave_out, "leave_out")
+        check_width(len(only) or frame.shape[1] - len(leave_out))
         self._file: Mapping[str, Any] = frame.attrs.get("marlr", {})
         texts = self._file.get("as_text", ())
         variables = (variable_of(str(n), column, as_text=n in texts) for n, column in frame.items())
@@ -77,13 +81,14 @@ class Table:
         for name, kind in draft.by_column(kinds).items():
             draft.variables[name] = as_stated(draft.variables[name], kind)
         self.binned = draft.bin(bins)
-        self.left_out = draft.left_out(names_in(only, "only"), names_in(leave_out, "leave_out"))
+        self.left_out = draft.left_out(only, leave_out)
         self.roles, self.counts, self.panel = draft.roles, draft.counts, draft.panel
         self._draft, self._rows = draft, draft.variables
         self._asked_if = draft.stated_rules(
             {} if asked_if is False else mapping_of(asked_if, "asked_if")
         )
         self._guess_skips, self._guess_weights = asked_if is not False, weights is None
+        check_width(len(self.names))
         if self.has_design or self._asked_if:
             _ = self.rows, self.design  # Bad input is refused at the door.
 
@@ -192,6 +197,11 @@ class Table:
         """The columns whose rule is the user's own."""
         return tuple(name for name, rule in self._asked_if.items() if rule)
 
+    @property
+    def may_hide_gaps(self) -> bool:
+        """Whether the file has a value that looks like a code for missing, and is still open."""
+        return bool(self._file.get("may_hide_gaps"))
+
     def count(self, rows: Bools) -> int:
         """The cases in these of `rows`."""
         return round(rows.sum() if self.counts is None else self.counts[rows].sum())
@@ -237,7 +247,11 @@ class Table:
         studied = [self._rows[name] for name in self.names]
         # A column that is left out may still have decided who was asked. A weight never did.
         weights = {doubt.column for doubt in self._weight_doubts}
-        gates = [self._rows[name] for name in (*self.names, *self.left_out) if name not in weights]
+        gates = [
+            self._rows[name]
+            for name in (*self.names, *self.left_out[:MAX_STUDIED])
+            if name not in weights
+        ]
         gates = [gate for gate in gates if gate.is_informative and gate.kind is not Kind.DATES]
         stated = {name: rule for name, rule in self._asked_if.items() if rule}
         settled = self._asked_if if self._guess_skips else self._rows
@@ -247,6 +261,14 @@ class Table:
     def _weight_doubts(self) -> tuple[Doubt, ...]:
         studied = [self._rows[name] for name in self.names]
         return tuple(weight_doubts(studied, self._file.get("weight_by")))
+
+
+def check_width(columns: int) -> None:
+    if columns > MAX_STUDIED:
+        raise InputError(
+            f"The table has {columns:,} columns, and the limit is {MAX_STUDIED:,}. Keep only those "
+            "of your analysis, and those that may explain the gaps."
+        )
 
 
 def as_table(data: Any, counts: Hashable | None = None) -> Table:

@@ -179,6 +179,21 @@ def test_with_no_model_the_network_written_is_a_learned_one(record, folder):
     assert len(read_network((folder / "fit.bif").read_bytes(), "fit.bif").structure.edges) == 1
 
 
+def test_an_open_code_is_never_reported_as_nothing_missing(capsys, folder):
+    values = np.where(np.arange(200) % 4, np.arange(200) % 37 + 5.5, -200)
+    pd.DataFrame({"gas": values, "site": ["a", "b"] * 100}).to_csv("t.csv", index=False)
+    assert main(["test", "t.csv"]) == 0
+    text = capsys.readouterr().out
+    assert "-200" in text and "Nothing is missing" not in text
+
+
+def test_a_file_too_wide_is_refused_unless_columns_are_chosen(record, capsys):
+    pd.DataFrame([["a"] * 1001, ["b"] * 1001] * 3).add_prefix("q").to_csv("t.csv", index=False)
+    assert main(["test", "t.csv"]) == 2
+    assert "1,001 columns, and the limit is 1,000" in capsys.readouterr().err
+    assert record("t.csv", "--only", "q1", "--only", "q2")["n_cases"] == 6
+
+
 AWKWARD = ("-9", "=1+1", "a b", "it's", '"q"', "$HOME `x`", "back\\slash=", "100%!", "é;*")
 
 

@@ -1,7 +1,10 @@
 """The dashboard's navigation. Start it with `marlr` or `streamlit run app.py`."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
+from marlr_core.dashboard.history import run_in_place
+from marlr_core.dashboard.shell import Shell
 from marlr_core.dashboard.top_bar import LOGO, show_top_bar
 from marlr_core.dashboard.warmup import load_pandas, warming_up
 
@@ -41,8 +44,9 @@ def main() -> None:
     }
     page = st.navigation(pages, position="top")
     show_top_bar()
-    page.run()
+    run_in_place(page)
 
 
+URLS = [url for members in PAGES.values() for _, url, *_ in members]
 # With a plain script, a link to a page on a cold server would bypass this navigation.
-app = st.App(main, lifespan=warming_up)
+app = st.App(main, lifespan=warming_up, middleware=[Middleware(Shell, URLS)])

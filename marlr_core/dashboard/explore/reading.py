@@ -45,7 +45,7 @@ def chance_of_as_many(below: int, runs: int) -> float:
 
 def reading(settings: Settings, values: Sequence[float], mcar: Sequence[float]) -> str:
     """One finding in bold and what it means, in Markdown."""
-    if RANDOM_EDGES.get(settings.network) == MAX_EDGES:
+    if _assumes_nothing(settings):
         return (
             "**With every possible edge, this network assumes nothing, and LR is 0.** It fits "
             "whatever is recorded, with or without MAR, so MAR can't be tested."
@@ -75,6 +75,14 @@ def reading(settings: Settings, values: Sequence[float], mcar: Sequence[float]) 
     return f"{finding} {meaning}"
 
 
+def meaning_of_a_rejection(settings: Settings) -> str:
+    if _assumes_nothing(settings):
+        return "This network can't test MAR, so no data set should be rejected, MAR or not."
+    if settings.is_mcar or settings.mechanism == "MAR":
+        return "These data are MAR, so each rejection is a false alarm. Up to 5% is right."
+    return "These data are not MAR, so the more rejections the better."
+
+
 def accuracy_note(total: int, bounded: int, unconverged: int) -> str:
     """What to know about values that are only bounds or not converged. Empty if there are none."""
 
@@ -90,6 +98,10 @@ def accuracy_note(total: int, bounded: int, unconverged: int) -> str:
     if unconverged:
         notes.append(f"For {some(unconverged)} a fit stopped before it had converged.")
     return " ".join(notes)
+
+
+def _assumes_nothing(settings: Settings) -> bool:
+    return RANDOM_EDGES.get(settings.network) == MAX_EDGES
 
 
 def _kappa_rank(runs: int) -> int:

@@ -29,11 +29,12 @@ def show_view(settings: Settings) -> None:
     else:
         from marlr_core.dashboard.explore.rejections import show_rejections
 
-        shares = st.container()
+        shares = st.empty()  # At once, or the last settings' shares would stay until the end.
         values, mcar = show_histogram(settings, None, height=235, on_pick=_open_dataset)
-        with shares:
+        with shares.container():
             show_rejections(settings, values, mcar)
 
 
 def _open_dataset(index: int) -> None:
     st.session_state.update(view=_DATASET, dataset=index)
+    st.query_params["dataset"] = str(index)  # Streamlit writes only a widget that it has drawn.

@@ -66,6 +66,8 @@ def _guess_and_fit(*, offer_every_pick: bool) -> None:
         else:
             yours = "Your guess makes these tosses impossible"
         best_fits = f"Every point on {lines} reaches" if own_pick else "Which guesses reach"
+        if own_pick and heads in (0, TOSSES) and 0 < guess.pick_big < 1:
+            best_fits = f"At your $θ_M$, only two coins of {heads // TOSSES} reach"
         conclude(
             f"{yours}. {best_fits} the best, {strong(best, BEST, 2)}{'.' if own_pick else '?'}"
         )
@@ -107,7 +109,7 @@ def em() -> None:
             ("one point", "unequal fits", "equal fits"),
             "equal fits",
             "Each run stops where it first meets the line, so its answer comes from its start.",
-            {"run_em": True},
+            {"run_em": True, "heads": 50, "starts": 8},
         ),
         key="em",
     )
@@ -126,13 +128,24 @@ def em() -> None:
         listing.markdown(_listing((ends or starts)[:_RUNS_LISTED], fits))
         first = (ends or starts)[0]
         formula(rf"{_mixed(first)} \approx {first.heads:.2f}")
-        conclude(
-            f"One step takes every start to log-likelihood {strong(fits[0], BEST, 2)}, and there EM"
-            " stays. That it has converged does not make its parameters right."
-            if finished
-            else f"The starts' log-likelihoods run from **{number(min(fits), 2)}** to"
-            f" **{number(max(fits), 2)}**."
-        )
+        conclude(_em_outcome(fits, heads) if finished else _starting_fits(fits))
+
+
+def _starting_fits(fits: list[float]) -> str:
+    worst, best = (f"**{number(fit, 2)}**" for fit in (min(fits), max(fits)))
+    if len(fits) == 1:
+        return f"The start's log-likelihood is {best}."
+    return f"The starts' log-likelihoods run from {worst} to {best}."
+
+
+def _em_outcome(fits: list[float], heads: int) -> str:
+    lesson = (
+        "That it has converged does not make its parameters right."
+        if 0 < heads < TOSSES
+        else f"Tosses all alike put both coins at {heads // TOSSES}, and leave only $θ_M$ open."
+    )
+    reached = strong(fits[0], BEST, 2)
+    return f"One step takes every start to log-likelihood {reached}, and there EM stays. {lesson}"
 
 
 def _listing(guesses: list[Mixture], fits: list[float]) -> str:

@@ -63,7 +63,7 @@ def peak_figure(coin: Coin, tally: Tally) -> go.Figure:
 
 def ridge_figure(coin: Coin, tally: Tally) -> go.Figure:
     traces = [_surface(tally, model.free_log_likelihood)]
-    if tally.total:
+    if tally.hidden:
         traces.append(line(*model.ridge(tally), "ridge", HIDDEN, 6))
     if tally.estimate is not None:
         traces.append(points([tally.estimate], [tally.seen_share], "MCAR", ESTIMATE, "circle"))
@@ -105,6 +105,8 @@ def bounds_figure(coin: Coin, tally: Tally, hidden_heads: float) -> go.Figure:
     """All tosses in one bar, heads from the left: the heads end somewhere in the hidden part."""
     low, high = tally.bounds
     parts = [("heads", 0.0, low), ("hidden", low, high), ("tails", high, 1.0)]
+    if not tally.total:  # The bounds are 0 and 1, but not because anything is hidden.
+        parts = [(name, 0.0, 0.0) for name, *_ in parts]
     bar = {
         "type": "bar",
         "orientation": "h",

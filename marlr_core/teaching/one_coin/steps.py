@@ -159,7 +159,7 @@ def peak() -> None:
 def ridge() -> None:
     ask(
         Prediction(
-            "Without MCAR the peak becomes a ridge. What would shorten it?",
+            "Without MCAR, holes stretch the peak into a ridge. What makes a ridge short?",
             ("more tosses", "fewer holes"),
             "fewer holes",
             "The ridge spans the share of hidden tosses, however many tosses there are.",
@@ -179,12 +179,15 @@ def ridge() -> None:
             rf"L = [{head}]^{{{tally.heads}}} \times [{tail}]^{{{tally.tails}}}"
             rf" \times [1 - {head} - {tail}]^{{{tint(tally.hidden, HIDDEN)}}}"
         )
-        conclude(
-            f"φ and ψ no longer separate. Every φ from {strong(low, HIDDEN)} to"
-            f" {strong(high, HIDDEN)} fits equally well."
-            if low < high
-            else f"Nothing is hidden, so the ridge has shrunk to φ = {strong(low, ESTIMATE)}."
-        )
+        if not tally.total:
+            conclude("With no tosses, every φ and ψ fits equally well.")
+        elif not tally.hidden:
+            conclude(f"Nothing is hidden, so there is one peak, at φ = {strong(low, ESTIMATE)}.")
+        else:
+            conclude(
+                f"φ and ψ no longer separate. Every φ from {strong(low, HIDDEN)} to"
+                f" {strong(high, HIDDEN)} fits equally well."
+            )
 
 
 def bounds() -> None:
@@ -218,4 +221,7 @@ def bounds() -> None:
             f"Heads are certainly between {strong(low, HIDDEN)} and {strong(high, HIDDEN)} of these"
             f" tosses; you suppose {strong(tally.completed(supposed), ESTIMATE)}. φ is in the same"
             " range, give or take sampling noise."
+            if tally.hidden
+            else f"Nothing is hidden, so heads are exactly {strong(low, HIDDEN)} of these tosses."
+            " Only sampling noise parts that from φ."
         )

@@ -37,15 +37,10 @@ class ModelDensity:
         return fill(mapper, statistic, plan)
 
     def reading(self) -> str:
-        panels = {
-            count: (float(np.median(not_car.values)), share_below(not_car, mcar))
-            for count, not_car, mcar in zip(
-                self.edges.values(), self.not_car, self.mcar, strict=True
-            )
-        }
-        counts, results = zip(*sorted(panels.items()), strict=True)
-        medians = ", ".join(signed(median) for median, _ in results)
-        shares = ", ".join(f"{share:.0%}" for _, share in results)
+        counts = self.edges.values()
+        medians = ", ".join(signed(float(np.median(each.values))) for each in self.not_car)
+        pairs = zip(self.not_car, self.mcar, strict=True)
+        shares = ", ".join(f"{share_below(not_car, mcar):.0%}" for not_car, mcar in pairs)
         return (
             f"With {', '.join(map(str, counts))} edges, the median LR is **{medians}**, and a κ "
             f"from the same network's MCAR runs rejects **{shares}** of the data sets. A model "

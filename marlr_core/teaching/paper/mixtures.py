@@ -46,10 +46,14 @@ class MixturesTowardsCar:
 
     def reading(self) -> str:
         symmetric, broken = (np.mean(series.values, axis=0) for series in self.series)
-        return (
+        start = (
             f"From l = 1 to l = {SIZES[-1]}, the mean distance from car goes from "
-            f"{symmetric[0]:.3f} to **{symmetric[-1]:.3f}** when no level is favoured, and from "
-            f"{broken[0]:.3f} to **{broken[-1]:.3f}** when {self._leaning:.0%} of the mechanisms "
+            f"{symmetric[0]:.3f} to **{symmetric[-1]:.3f}** when no level is favoured"
+        )
+        if not self._leaning:
+            return f"{start}. No mechanism leans, so the two curves are the same."
+        return (
+            f"{start}, and from {broken[0]:.3f} to **{broken[-1]:.3f}** when {self._leaning:.0%} of the mechanisms "
             "hide the same levels more often. Mixing averages out quirks, but not a shared habit."
         )
 

@@ -79,11 +79,10 @@ def bars(groups: Sequence[Sequence[Bar]], title: str, height: int = HEIGHT) -> g
     flat = [bar for group in groups for bar in group]
     gaps = [0.5 * number for number, group in enumerate(groups) for _ in group]
     places = [place + gap for place, gap in enumerate(gaps)]
-    values = [bar.value or 0 for bar in flat]
     trace = {
         "type": "bar",
         "orientation": "h",
-        "x": values,
+        "x": [bar.value or 0 for bar in flat],
         "y": places,
         "marker": {
             "color": [theme.translucent(bar.colour, 0.45) for bar in flat],
@@ -91,9 +90,9 @@ def bars(groups: Sequence[Sequence[Bar]], title: str, height: int = HEIGHT) -> g
             "pattern": hatching([bar.hatched for bar in flat]),
         },
     }
+    # From the axis, since a phone has no room for a label beyond the end of a bar.
     labels = [
-        note(value, place, bar.label, xanchor="right" if value > 0.6 else "left")
-        for bar, value, place in zip(flat, values, places, strict=True)
+        note(0, place, bar.label, xanchor="left") for bar, place in zip(flat, places, strict=True)
     ]
     return picture(
         [trace],

@@ -18,12 +18,23 @@ _STYLE = """<style>
 .st-key-lesson .main-svg text { fill-opacity: 1 !important; }
 .st-key-lesson .katex .base:has(.mfrac) { margin: 0.15em 0; }
 .st-key-prediction { padding: 0.5rem 0.9rem; }
+.st-key-return button { min-height: 0; border: 0; }
 @media (min-width: 900px) {
   .st-key-lesson :is(p, li, label, th, td) { font-size: 1.15rem; line-height: 1.35; }
   .st-key-lesson :is(.st-key-prediction, .st-key-conclusion) p { font-size: 1.25rem; }
   .st-key-lesson h3 { font-size: 1.45rem; }
 }
+/* A phone stacks the columns. The picture comes first, with its controls right under it. */
+@media (max-width: 640px) {
+  .st-key-stage > div > [data-testid="stHorizontalBlock"] { flex-flow: column; gap: 0.5rem; }
+  .st-key-stage > div > div > [data-testid="stColumn"] { width: 100%; flex: none; }
+  .st-key-stage > div > div > [data-testid="stColumn"]:last-child,
+  .st-key-stage > div > div > [data-testid="stColumn"]:last-child > div { display: contents; }
+  .st-key-stage > div > div > [data-testid="stColumn"]:last-child > div > * { flex: none; }
+  .st-key-stage > div > div > [data-testid="stColumn"]:last-child > div > :first-child { order: -1; }
+}
 </style>"""
+_UNMARKED = "unmarked-answer"
 
 
 @dataclass(frozen=True)
@@ -59,7 +70,10 @@ def run_lesson(
                     type="tertiary",
                     icon=":material/arrow_forward:",
                 )
+        st.session_state.pop(_UNMARKED, None)
         steps[step]()
+        if unmarked := st.session_state.pop(_UNMARKED, None):
+            _mark(*unmarked)
 
 
 def move_button(label: str, settings: Mapping[str, object], **more: Any) -> None:
@@ -68,28 +82,43 @@ def move_button(label: str, settings: Mapping[str, object], **more: Any) -> None
 
 
 def ask(prediction: Prediction, *, key: str) -> None:
-    with st.container(border=True, key="prediction"):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(f"**Predict.** {prediction.question}", width="content")
-            guess = st.pills(
-                "Your prediction",
-                prediction.options,
-                key=f"predict_{key}",
-                bind="query-params",
-                label_visibility="collapsed",
-                wrap=True,
-                on_change=st.session_state.update,
-                args=(prediction.settings,),
-            )
-        if guess is not None:
-            right = guess == prediction.answer
-            mark = "✓ **Right.**" if right else f"✗ **The answer is “{prediction.answer}”.**"
-            st.markdown(f"{mark} {prediction.reason}")
+    """Put the question. `run_lesson` marks the answer, once the step's controls have values."""
+
+    def answered() -> None:
+        if st.session_state[f"predict_{key}"] is not None:
+            st.session_state.update(prediction.settings)
+
+    box = st.container(border=True, key="prediction")
+    with box.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**Predict.** {prediction.question}", width="content")
+        guess = st.pills(
+            "Your prediction",
+            prediction.options,
+            key=f"predict_{key}",
+            bind="query-params",
+            label_visibility="collapsed",
+            wrap=True,
+            on_change=answered,
+        )
+    if guess is not None:
+        st.session_state[_UNMARKED] = box, prediction, guess
+
+
+def _mark(box: DeltaGenerator, prediction: Prediction, guess: str) -> None:
+    """The mark speaks of the case in question, so it stands only over that case's picture."""
+    if any(st.session_state.get(key) != value for key, value in prediction.settings.items()):
+        with box:
+            label = "The controls have left the case in question. **Return to it**"
+            move_button(label, prediction.settings, type="tertiary", key="return")
+    elif guess == prediction.answer:
+        box.markdown(f"✓ **Right.** {prediction.reason}")
+    else:
+        box.markdown(f"✗ **The answer is “{prediction.answer}”.** {prediction.reason}")
 
 
 def stage() -> list[DeltaGenerator]:
     """A column for the controls and one for the picture."""
-    return st.columns([3, 7], gap="medium")
+    return st.container(key="stage").columns([3, 7], gap="medium")
 
 
 def chance(label: str, colour: str, default: float, *, key: str, step: float = 0.05) -> float:

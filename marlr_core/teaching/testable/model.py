@@ -137,6 +137,14 @@ class Ratio:
     def lr(self) -> float:
         return self.lf + self.ll_fv - self.ll_sat
 
+    def decimals_to_add_up(self, shown: int) -> int:
+        """The fewest decimals of the terms whose sum gives LR to `shown` decimals."""
+        for decimals in range(shown, 12):
+            total = sum(round(term, decimals) for term in (self.lf, self.ll_fv, -self.ll_sat))
+            if abs(total - round(self.lr, shown)) < 0.499 * 10**-shown:
+                break
+        return decimals
+
 
 def ratio(table: Floats) -> Ratio:
     seen = table[:, :2].sum()

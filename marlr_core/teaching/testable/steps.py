@@ -71,8 +71,13 @@ def twins() -> None:
                 controls.show(figures.story_figure(story), title[:3], alt=title)
         conclude(
             f"Both stories give exactly the {coloured('**seen**', SEEN)} counts and"
-            f" {HIDDEN_CASES} holes. Yet P(B = t) is **{mar.chance:.2f}** in one and"
-            f" **{rival.chance:.2f}** in the other."
+            f" {HIDDEN_CASES} holes. "
+            + (
+                "Here they are one and the same. Slide away for a true rival."
+                if rival.is_mar
+                else f"Yet P(B = t) is **{mar.chance:.2f}** in one and **{rival.chance:.2f}** in"
+                " the other."
+            )
         )
 
 
@@ -179,11 +184,14 @@ def ratio() -> None:
     terms = model.ratio(table)
     with right:
         controls.show(figures.profiles_figure(table, terms), "picture", alt="The two best fits")
-        with_mar = tint(f"{terms.lf:.4f} {terms.ll_fv:+.4f}", theme.EM)
+        decimals = terms.decimals_to_add_up(4)
+        with_mar = tint(f"{terms.lf:.{decimals}f} {terms.ll_fv:+.{decimals}f}", theme.EM)
+        free = tint(f"{-terms.ll_sat:.{decimals}f}", theme.AIM)
+        equals = "=" if decimals == 4 else r"\approx"
         names = f"{tint('Lf + LL_{FV}', theme.EM)} - {tint('LL_{sat}', theme.AIM)}"
         formula(
-            f"LR = {names} = {with_mar} + {tint(f'{-terms.ll_sat:.4f}', theme.AIM)}"
-            f" = {tint(number(terms.lr, 4), theme.OBSERVED)}"
+            f"LR = {names} = {with_mar} + {free}"
+            f" {equals} {tint(number(terms.lr, 4), theme.OBSERVED)}"
         )
         conclude(
             f"LR = {strong(terms.lr, theme.OBSERVED, 4)} is what insisting on MAR costs in"

@@ -1,6 +1,7 @@
 """Lesson 2: MAR sits between MCAR and MNAR, and is enough for the likelihood to factor."""
 
 from dataclasses import replace
+from math import isclose
 
 import streamlit as st
 
@@ -186,13 +187,21 @@ def likelihood() -> None:
             return
         place, height = curve.peak
         formula(_split(table, tried, height - model.face_value(table, place)))
-        conclude(
-            f"A hidden coin now says something about φ₂, and what it says depends on ψ. The peak"
-            f" is at {strong(place, ESTIMATE)}; the true φ₂ is {strong(coins.second, PHI, 1)}."
-            if coins.mechanism is Mechanism.MNAR
-            else "The likelihood factors, so ψ only lifts or lowers the whole curve. The peak stays"
-            f" at {strong(place, ESTIMATE)}."
+        conclude(_what_psi_does(tried, strong(place, ESTIMATE)))
+
+
+def _what_psi_does(coins: TwoCoins, peak: str) -> str:
+    if coins.mechanism is not Mechanism.MNAR:
+        return (
+            "The likelihood factors, so ψ only lifts or lowers the whole curve. The peak stays"
+            f" at {peak}."
         )
+    lesson = (
+        "Your ψ is that of tails, so you suppose MCAR, and a hidden coin says nothing about φ₂."
+        if isclose(coins.see_heads, coins.see_tails)
+        else "A hidden coin now says something about φ₂, and what it says depends on ψ."
+    )
+    return f"{lesson} The peak is at {peak}; the true φ₂ is {strong(coins.second, PHI, 1)}."
 
 
 def _split(table: Floats, coins: TwoCoins, rest: float) -> str:

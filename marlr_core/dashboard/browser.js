@@ -1,0 +1,71 @@
+// What only the browser can put right. shell.py places this in every page's head.
+(() => {
+  // One action is one history entry. Streamlit would add none for a moved control, and one for
+  // each control that the server moves in reply.
+  const CONTROLS = `a, button, input, label, [role=option], [data-testid=stSlider],
+    [data-testid=stPlotlyChart], .dragcover`
+  const push = history.pushState.bind(history)
+  const replace = history.replaceState.bind(history)
+  let acted = false
+  const act = event => { acted ||= Boolean(event.target.closest?.(CONTROLS)) }
+  addEventListener("pointerdown", act, true)
+  addEventListener("keydown", act, true)
+  addEventListener("click", event => event.detail === 0 && event.isTrusted && act(event), true)
+  addEventListener("popstate", () => { acted = false }, true)
+  history.pushState = history.replaceState = (state, title, address) => {
+    const isNew = acted && new URL(address ?? "", location).href !== location.href
+    if (isNew) acted = false
+    ;(isNew ? push : replace)(state, title, address)
+  }
+
+  // A button acts on the page as last drawn, without what has been typed since. So its click
+  // waits for the server's answer, and then goes to the button that has taken its place.
+  const FIELDS = "[data-testid=stNumberInput], [data-testid=stTextInput], [data-testid=stTextArea]"
+  const BUTTONS = `:is([data-testid=stButton], [data-testid=stDownloadButton]) button,
+    .st-key-step button, [data-testid=stPageLink] a`
+  const STATE = "data-test-script-state"
+  const PATIENCE_MS = 3000 // Text that changes nothing starts no run.
+  const isRunning = () => !document.querySelector(`[${STATE}=notRunning]`)
+  let typed = null, entered = false, held = null, timer
+
+  function answered() {
+    const field = typed, click = held
+    typed = held = null
+    entered = false
+    if (!click || field?.getAttribute("aria-invalid") === "true") return
+    const buttons = [...document.querySelectorAll(BUTTONS)]
+    const same = buttons.find(button => button === click.button && button.textContent === click.text)
+    ;(same ?? buttons.find(button => button.textContent === click.text))?.click()
+  }
+  function giveUpUnlessRunning() {
+    clearTimeout(timer)
+    timer = setTimeout(() => isRunning() || answered(), PATIENCE_MS)
+  }
+  function enter(event) {
+    if (event.target !== typed || (event.type === "keydown" && event.key !== "Enter")) return
+    entered = true
+    giveUpUnlessRunning()
+  }
+  addEventListener("input", ({target}) => {
+    if (!target.closest(FIELDS) || target.closest("[data-testid=stForm]")) return
+    clearTimeout(timer)
+    typed = target
+    entered = false
+  }, true)
+  addEventListener("focusout", enter, true)
+  addEventListener("keydown", enter, true)
+  addEventListener("pointerdown", () => { held = null }, true)
+  addEventListener("click", event => {
+    const button = event.target.closest?.(BUTTONS)
+    if (!button || !(typed || (isRunning() && button.closest("[data-testid=stDownloadButton]")))) return
+    event.preventDefault()
+    event.stopImmediatePropagation()
+    held = {button, text: button.textContent}
+    typed?.blur() // Safari leaves the focus where it was.
+  }, true)
+  new MutationObserver(() => {
+    if (isRunning() || (typed && !entered)) return
+    clearTimeout(timer)
+    timer = setTimeout(() => isRunning() || answered(), 50) // Once the new buttons are drawn.
+  }).observe(document, {subtree: true, attributeFilter: [STATE]})
+})()

@@ -7,5 +7,7 @@ from marlr_core.teaching.paper.views import VIEWS
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("The paper's figures, recomputed", anchor=False)
-    view = choice("Figure", list(VIEWS), "Figure 1", key="figure", label_visibility="collapsed")
+    view = choice(
+        "Figure", list(VIEWS), "Figure 1", key="figure", label_visibility="collapsed", wrap=True
+    )
 VIEWS[view]()

@@ -20,7 +20,7 @@ stroke-width="2.5"/>
 # On a phone the menu opens over the bar, with its close button in that corner.
 _GLOSSARY_STYLE = """<style>
 div:has(> .st-key-glossary) { position: fixed; top: 0.6rem; right: 3.5rem; z-index: 999991; }
-body:has([data-testid="stSidebar"][aria-expanded="true"]) .st-key-glossary { display: none; }
+body:has([data-testid="stSidebar"][data-collapsed="false"]) .st-key-glossary { display: none; }
 </style>"""
 
 

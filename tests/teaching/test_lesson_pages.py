@@ -149,3 +149,36 @@ def test_the_first_five_lessons_import_nothing_that_is_slow_to_load():
     imports = ", ".join(f"marlr_core.teaching.{lesson}.steps" for lesson in lessons)
     code = f"import sys, {imports}; sys.exit('numba' in sys.modules or 'pgmpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("link", "said", "not_said"),
+    [
+        ("two-coins?step=Likelihood&hiding=MNAR&trial_psi=0.9", "says nothing", "says something"),
+        ("testable?hidden_true=450", "one and the same", "Yet"),
+        ("hidden-coin?step=EM&heads=0&run_em=true", "both coins at 0", "parameters right"),
+        ("hidden-coin?heads=100&best_fits=true", "only two coins of 1", "Every point"),
+        ("one-coin?step=Ridge&see_heads=1&see_tails=1", "one peak", "no longer separate"),
+        ("one-coin?step=Bounds&see_heads=1&see_tails=1", "exactly", "you suppose"),
+    ],
+)
+def test_a_sentence_is_true_at_the_end_of_a_slider(open_link, link, said, not_said):
+    page, query = link.split("?")
+    words = screen(open_link(page, **dict(parse_qsl(query))))
+    assert said in words
+    assert not_said not in words
+
+
+def test_no_tosses_are_not_drawn_as_hidden(open_link):
+    [chart] = open_link("one-coin", step="Bounds", tosses="0").get("plotly_chart")
+    assert "hidden" not in chart.proto.spec
+
+
+def test_the_terms_of_the_ratio_add_up_as_shown(open_link):
+    app = open_link("testable", step="Ratio")
+    for seen_false in range(0, 51, 2):
+        words = screen(app.slider("seen_false").set_value(seen_false).run())
+        formula = re.search(r"LR = \\textcolor.*?\$", words)[0].replace("−", "-")
+        *terms, result = map(float, re.findall(r"[+-]?\d\.\d+", formula))
+        assert len(terms) == 3
+        assert round(sum(terms), 4) == result

@@ -8,6 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from marlr_core.dashboard import controls
+from marlr_core.dashboard.explore.neighbourhood import show_neighbourhood
 from marlr_core.dashboard.explore.reading import accuracy_note
 from marlr_core.dashboard.explore.settings import Settings
 from marlr_core.dashboard.jobs import run_shared
@@ -111,13 +112,13 @@ def _graph(dataset: Dataset, settings: Settings, height: int | None) -> None:
     names, count = dataset.network.names, len(dataset.mechanisms)
     # At σ = 0 an observation node's table has equal rows, so its parents have no effect.
     into_nodes = () if settings.is_mcar else dataset.mechanisms[0].edges
-    figure = graph_figure(
-        names,
-        [*dataset.network.structure.edges, *into_nodes],
-        observation_nodes=[f"obs {name}" for name in names],
-        height=height,
-    )
-    controls.show(figure, "graph", alt="The network and its observation nodes")
+    edges = [*dataset.network.structure.edges, *into_nodes]
+    if height is None:
+        show_neighbourhood(names, edges)
+    else:
+        nodes = [f"obs {name}" for name in names]
+        figure = graph_figure(names, edges, observation_nodes=nodes, height=height)
+        controls.show(figure, "graph", alt="The network and its observation nodes")
     st.caption(
         "Each “obs” node decides whether its variable is recorded, from what points to it."
         + (f" This is the first of the {count} mechanisms in the mixture." if count > 1 else "")

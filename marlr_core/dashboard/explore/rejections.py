@@ -7,7 +7,12 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from marlr_core.dashboard.explore.histogram import Job
-from marlr_core.dashboard.explore.reading import ALPHA, count_below, single_kappa
+from marlr_core.dashboard.explore.reading import (
+    ALPHA,
+    count_below,
+    meaning_of_a_rejection,
+    single_kappa,
+)
 from marlr_core.dashboard.explore.settings import Settings
 from marlr_core.dashboard.jobs import cached_tasks, stop_if_abandoned
 from marlr_core.mar.network_test.power import simulated_verdict
@@ -29,10 +34,7 @@ def _verdict(job: Job) -> Verdict:
 
 def show_rejections(settings: Settings, values: Sequence[float], mcar: Sequence[float]) -> None:
     """Test each data set in turn, and keep both shares up to date over those tested so far."""
-    if settings.is_mcar or settings.mechanism == "MAR":
-        st.markdown("These data are MAR, so each rejection is a false alarm. Up to 5% is right.")
-    else:
-        st.markdown("These data are not MAR, so the more rejections the better.")
+    st.markdown(meaning_of_a_rejection(settings))
     slots = [column.empty() for column in st.columns(2)]
     bar = st.progress(0.0, "Testing the first data set…")
     kappa = single_kappa(mcar)

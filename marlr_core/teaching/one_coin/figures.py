@@ -106,11 +106,11 @@ def bounds_figure(coin: Coin, tally: Tally, hidden_heads: float) -> go.Figure:
     low, high = tally.bounds
     parts = [("heads", 0.0, low), ("hidden", low, high), ("tails", high, 1.0)]
     if not tally.total:  # The bounds are 0 and 1, but not because anything is hidden.
-        parts = [(name, 0.0, 0.0) for name, *_ in parts]
+        parts = []
     bar = {
         "type": "bar",
         "orientation": "h",
-        "y": [0, 0, 0],
+        "y": [0] * len(parts),
         "base": [start for _, start, _ in parts],
         "x": [end - start for _, start, end in parts],
         "width": 1,

@@ -8,13 +8,13 @@ from marlr_core.teaching.paper.alarm import AlarmRatios
 from marlr_core.teaching.paper.carness import TowardsCar
 from marlr_core.teaching.paper.density import ModelDensity
 from marlr_core.teaching.paper.mixtures import SIZES, MixturesTowardsCar
-from marlr_core.teaching.paper.panels import Panel, histogram_grid
+from marlr_core.teaching.paper.panels import Grid, Panel, histogram_grid
 from marlr_core.teaching.paper.variance import SourcesOfVariance
 
 _HEIGHT = 390
 
 
-def variance_figure(experiment: SourcesOfVariance) -> go.Figure:
+def variance_figure(experiment: SourcesOfVariance) -> Grid:
     samples = list(zip(experiment.samples, (theme.GREY, theme.BLUE, theme.GREEN), strict=True))
     panels = [
         Panel("(a) Many mechanisms", [(experiment.mechanisms, theme.MNAR)]),
@@ -24,7 +24,7 @@ def variance_figure(experiment: SourcesOfVariance) -> go.Figure:
     return histogram_grid([panels], _HEIGHT)
 
 
-def carness_figure(experiment: TowardsCar) -> go.Figure:
+def carness_figure(experiment: TowardsCar) -> Grid:
     mcar = experiment.by_sigma[-1]
     rows = [
         [Panel(each.label, [(each, theme.MCAR if each is mcar else theme.MNAR)]) for each in row]
@@ -33,7 +33,7 @@ def carness_figure(experiment: TowardsCar) -> go.Figure:
     return histogram_grid(rows, _HEIGHT)
 
 
-def alarm_figure(experiment: AlarmRatios) -> go.Figure:
+def alarm_figure(experiment: AlarmRatios) -> Grid:
     rows = []
     for row, colour in enumerate((theme.MCAR, theme.MNAR)):
         label = experiment.ratios[row].label
@@ -52,7 +52,7 @@ def alarm_figure(experiment: AlarmRatios) -> go.Figure:
     return histogram_grid(rows, _HEIGHT)
 
 
-def density_figure(experiment: ModelDensity) -> go.Figure:
+def density_figure(experiment: ModelDensity) -> Grid:
     panels = [
         Panel(not_car.label, [(mcar, theme.MCAR), (not_car, theme.MNAR)])
         for not_car, mcar in zip(experiment.not_car, experiment.mcar, strict=True)
@@ -60,7 +60,7 @@ def density_figure(experiment: ModelDensity) -> go.Figure:
     return histogram_grid([panels], _HEIGHT)
 
 
-def mixtures_figure(experiment: MixturesTowardsCar) -> go.Figure:
+def mixtures_figure(experiment: MixturesTowardsCar) -> Grid:
     """A faint line for each mixture, and a heavy one for their mean."""
     figure = go.Figure()
     for series, colour in ((experiment.symmetric, theme.MAR), (experiment.broken, theme.MNAR)):
@@ -78,4 +78,4 @@ def mixtures_figure(experiment: MixturesTowardsCar) -> go.Figure:
         xaxis={"type": "log", "tickvals": SIZES, "title": "Mechanisms in the mixture, l"},
         yaxis={"rangemode": "tozero", "title": "Distance from car"},
     )
-    return theme.styled(figure, _HEIGHT)
+    return [[theme.styled(figure, _HEIGHT)]]

@@ -53,8 +53,9 @@ class MixturesTowardsCar:
         if not self._leaning:
             return f"{start}. No mechanism leans, so the two curves are the same."
         return (
-            f"{start}, and from {broken[0]:.3f} to **{broken[-1]:.3f}** when {self._leaning:.0%} of the mechanisms "
-            "hide the same levels more often. Mixing averages out quirks, but not a shared habit."
+            f"{start}, and from {broken[0]:.3f} to **{broken[-1]:.3f}** when "
+            f"{self._leaning:.0%} of the mechanisms hide the same levels more often. Mixing "
+            "averages out quirks, but not a shared habit."
         )
 
 

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import plotly.graph_objects as go
-from plotly.subplots import make_subplots
 
 from marlr_core.arrays import Floats
 from marlr_core.figures import theme
 from marlr_core.teaching.paper.runs import Series
+
+Grid: TypeAlias = list[list[go.Figure]]
 
 _BINS = 50
 _SMALLEST_SPAN = 0.002
@@ -29,7 +30,8 @@ class Panel:
     legend: bool = False
 
 
-def histogram_grid(rows: Sequence[Sequence[Panel]], height: int) -> go.Figure:
+def histogram_grid(rows: Sequence[Sequence[Panel]], height: int) -> Grid:
+    """A figure for each panel, so that a narrow screen can stack them."""
     panels = [panel for row in rows for panel in row]
     edges = {
         axis: _edges([panel for panel in panels if panel.axis == axis])
@@ -38,37 +40,37 @@ def histogram_grid(rows: Sequence[Sequence[Panel]], height: int) -> go.Figure:
     ceiling = _ceiling(
         [_counts(series, edges[panel.axis]) for panel in panels for series, _ in panel.layers]
     )
-    figure = make_subplots(
-        len(rows),
-        len(rows[0]),
-        shared_yaxes="all",
-        subplot_titles=[_title(panel, edges[panel.axis]) for panel in panels],
-        horizontal_spacing=0.04,
-        vertical_spacing=90 / height,
-    )
-    lines = []
-    for index, panel in enumerate(panels):
-        row, column = divmod(index, len(rows[0]))
-        place, own = {"row": row + 1, "col": column + 1}, edges[panel.axis]
-        for series, colour in panel.layers:
-            bars = _bars(series, colour, own, ceiling)
-            figure.add_trace(bars | {"showlegend": panel.legend}, **place)
-        figure.update_xaxes(
-            range=[own[0], own[-1]],
-            title=panel.axis if row == len(rows) - 1 else None,
-            exponentformat="none",
-            showgrid=False,
-            nticks=6,
-            tickangle=0,
-            **place,
-        )
-        if panel.line is not None:
-            lines.append((panel.line, place))
-    for position, place in lines:
-        figure.add_vline(position, line={"color": theme.CRITICAL, "dash": "dash"}, **place)
-    figure.update_yaxes(title="Count", range=[0, 1.15 * ceiling], col=1)
-    figure.update_layout(barmode="overlay", bargap=0.06, legend={"y": 1 + 40 / height})
-    return theme.styled(figure, height)
+    return [
+        [_histogram(panel, edges[panel.axis], ceiling, height // len(rows)) for panel in row]
+        for row in rows
+    ]
+
+
+def _histogram(panel: Panel, edges: Floats, ceiling: int, height: int) -> go.Figure:
+    title = {"text": _title(panel, edges), "font": {"size": 15, "weight": 400}}
+    layout: dict[str, Any] = {
+        "title": title | {"x": 0.55, "xanchor": "center"},
+        "xaxis": {
+            "range": [edges[0], edges[-1]],
+            "title": {"text": panel.axis, "standoff": 4},
+            "exponentformat": "none",
+            "showgrid": False,
+            "nticks": 5,
+            "tickangle": 0,
+            "fixedrange": True,
+        },
+        "yaxis": {"title": {"text": "Count"}, "range": [0, 1.15 * ceiling], "fixedrange": True},
+        "barmode": "overlay",
+        "bargap": 0.06,
+        "showlegend": panel.legend,
+        "legend": {"orientation": "v", "y": 1, "yanchor": "top", "bgcolor": "rgba(0,0,0,0)"},
+    }
+    if panel.line is not None:
+        place = {"x0": panel.line, "x1": panel.line, "yref": "paper", "y0": 0, "y1": 1}
+        line = {"color": theme.CRITICAL, "dash": "dash"}
+        layout["shapes"] = [{"type": "line", "line": line} | place]
+    bars = [_bars(series, colour, edges, ceiling) for series, colour in panel.layers]
+    return theme.styled(go.Figure(bars, layout), height)
 
 
 def _edges(panels: Sequence[Panel]) -> Floats:

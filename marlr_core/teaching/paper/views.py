@@ -3,9 +3,9 @@
 import time
 from collections.abc import Callable
 from contextlib import closing
+from itertools import chain
 from typing import TypeVar
 
-import plotly.graph_objects as go
 import streamlit as st
 
 from marlr_core.dashboard.controls import seed_input, show, slider, stepped_slider, toggle
@@ -16,19 +16,13 @@ from marlr_core.teaching.paper.alarm import RESAMPLES, AlarmRatios
 from marlr_core.teaching.paper.carness import TowardsCar
 from marlr_core.teaching.paper.density import ModelDensity
 from marlr_core.teaching.paper.mixtures import MixturesTowardsCar
+from marlr_core.teaching.paper.panels import Grid
 from marlr_core.teaching.paper.runs import Experiment
 from marlr_core.teaching.paper.variance import SourcesOfVariance
 
 Shown = TypeVar("Shown", bound=Experiment)
 
 _FRAME_SECONDS = 0.8
-# On a phone the panels would overlap, so they keep their width and scroll sideways.
-_STYLE = """<style>
-@media (max-width: 640px) {
-  .st-key-panels { overflow-x: auto; overflow-y: hidden; }
-  .st-key-panels > div { min-width: 70rem; }
-}
-</style>"""
 
 
 def _variance() -> None:
@@ -125,7 +119,7 @@ def _datasets() -> int:
 
 def _fill_in(
     settings: Callable[[], Shown],
-    figure: Callable[[Shown], go.Figure],
+    figure: Callable[[Shown], Grid],
     *,
     claim: str,
     method: str,
@@ -135,16 +129,17 @@ def _fill_in(
     heading.markdown(f"**The paper:** {claim}")
     with controls, st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
         experiment = settings()
-    st.html(_STYLE)
-    chart = st.container(key="panels").empty()
+    grid = st.container(key="panels", gap=None)
+    slots = [cell.empty() for row in figure(experiment) for cell in grid.columns(len(row))]
     ours, theirs = st.columns(2, gap="large")
     reading = ours.container(key="reading").empty()
     theirs.markdown(f"**Beside the paper:** {difference}")
     st.caption(method)
 
     def draw(key: str) -> float:
-        with chart:
-            show(figure(experiment), key, alt=f"Our results for the claim: {claim}")
+        for place, panel in enumerate(chain.from_iterable(figure(experiment))):
+            with slots[place]:
+                show(panel, f"{key}-{place}", alt=f"Our results for the claim: {claim}")
         return time.monotonic()
 
     reading.progress(0.0, "Starting. The very first run compiles the numerical code…")

@@ -26,12 +26,12 @@ _STYLE = """<style>
 }
 /* A phone stacks the columns. The picture comes first, with its controls right under it. */
 @media (max-width: 640px) {
-  .st-key-stage > div > [data-testid="stHorizontalBlock"] { flex-flow: column; gap: 0.5rem; }
-  .st-key-stage > div > div > [data-testid="stColumn"] { width: 100%; flex: none; }
-  .st-key-stage > div > div > [data-testid="stColumn"]:last-child,
-  .st-key-stage > div > div > [data-testid="stColumn"]:last-child > div { display: contents; }
-  .st-key-stage > div > div > [data-testid="stColumn"]:last-child > div > * { flex: none; }
-  .st-key-stage > div > div > [data-testid="stColumn"]:last-child > div > :first-child { order: -1; }
+  .st-key-stage > div > .stHorizontalBlock { flex-flow: column; gap: 0.5rem; }
+  .st-key-stage > div > div > .stColumn { width: 100%; flex: none; }
+  .st-key-stage > div > div > .stColumn:last-child,
+  .st-key-stage > div > div > .stColumn:last-child > div { display: contents; }
+  .st-key-stage > div > div > .stColumn:last-child > div > * { flex: none; }
+  .st-key-stage > div > div > .stColumn:last-child > div > :first-child { order: -1; }
 }
 </style>"""
 _UNMARKED = "unmarked-answer"

@@ -35,7 +35,7 @@ def test_figure_1_mechanisms_matter_most_and_restarts_least():
     assert mechanisms > np.mean(samples) > restarts > 0
     centres = [np.mean(series.values) for series in experiment.samples]
     assert centres[0] < min(centres[1:])
-    bars = paper.variance_figure(experiment).data
+    bars = [bars for panel in paper.variance_figure(experiment)[0] for bars in panel.data]
     assert bars[1].customdata == bars[4].customdata  # The grey histogram of (b) stands behind (c).
 
 
@@ -43,7 +43,10 @@ def test_figure_2_shows_the_public_studies():
     experiment = finished(TowardsCar(datasets=3, seed=4))
     assert experiment.by_sigma[1].values == study(datasets=3, sigma=0.02, rng=4)["lr"].tolist()
     assert experiment.by_mixtures[2].values == study(datasets=3, mixtures=10, rng=4)["lr"].tolist()
-    assert len({bars.x for bars in paper.carness_figure(experiment).data}) == 1
+    assert (
+        len({tuple(panel.data[0].x) for row in paper.carness_figure(experiment) for panel in row})
+        == 1
+    )
 
 
 def test_figure_4_a_dense_model_sees_nothing():
@@ -98,7 +101,7 @@ def test_a_value_off_the_axis_and_a_cut_bar_are_counted_in_words():
     spread = Series("spread", 301, [-1.0, *np.linspace(-0.02, 0, 300)])
     spike = Series("spike", 100, [1e-9, -1e-9] * 50)
     panels = [Panel(series.label, [(series, theme.MNAR)]) for series in (spread, spike)]
-    figure = histogram_grid([panels], 300)
-    assert figure.layout.annotations[0].text == "spread (1 further left)"
-    assert sum(figure.data[0].customdata) == 300
-    assert [text for text in figure.data[1].text if text] == ["↑ 100"]
+    [[spread, spike]] = histogram_grid([panels], 300)
+    assert spread.layout.title.text == "spread (1 further left)"
+    assert sum(spread.data[0].customdata) == 300
+    assert [text for text in spike.data[0].text if text] == ["↑ 100"]

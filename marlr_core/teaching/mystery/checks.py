@@ -47,9 +47,10 @@ def run_checks(number: int) -> Checks:
     """Test a mystery table as `marlr test` would."""
     # Imported here, so that a student can study the table while the kernels compile.
     from marlr_core.mar.test import run_mar_test
+    from marlr_core.table.table import Table
 
     mystery = draw_mystery(number)
-    result = run_mar_test(mystery.tables()[0], mystery.model, alpha=ALPHA)
+    result = run_mar_test(Table(mystery.tables()[0]), mystery.model, alpha=ALPHA)
     if result.verdict == "untestable":
         return Checks(result.verdict, result.mcar_pvalue, None, None)
     return Checks(result.verdict, result.mcar_pvalue, result.pvalue, result.model_pvalue)

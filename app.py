@@ -3,6 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
+from marlr_core.dashboard.gate import Gate, class_link
 from marlr_core.dashboard.history import run_in_place
 from marlr_core.dashboard.shell import Shell
 from marlr_core.dashboard.top_bar import LOGO, show_top_bar
@@ -17,6 +18,7 @@ PAGES = {
         ("hidden_coin", "hidden-coin", "The hidden coin", "visibility_off"),
         ("testable", "testable", "When MAR is testable", "rule"),
         ("mystery", "mystery", "Mystery data", "mystery"),
+        ("reminder", "reminder", "The reminder letter", "mail"),
     ],
     "Explore": [
         ("explore", "explore", "Simulate the statistic", "bar_chart"),
@@ -48,5 +50,8 @@ def main() -> None:
 
 
 URLS = [url for members in PAGES.values() for _, url, *_ in members]
+middleware = [Middleware(Shell, URLS)]
+if link := class_link():
+    middleware.insert(0, Middleware(Gate, link))
 # With a plain script, a link to a page on a cold server would bypass this navigation.
-app = st.App(main, lifespan=warming_up, middleware=[Middleware(Shell, URLS)])
+app = st.App(main, lifespan=warming_up, middleware=middleware)

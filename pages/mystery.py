@@ -11,5 +11,5 @@ run_lesson(
         "Reveal": steps.reveal,
         "Exercises": steps.exercises,
     },
-    then=("pages/explore.py", "Simulate the statistic"),
+    then=("pages/reminder.py", "The reminder letter"),
 )

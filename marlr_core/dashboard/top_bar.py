@@ -1,7 +1,11 @@
-"""What stands beside the navigation on every page: the logo and the glossary."""
+"""What stands beside the navigation on every page: the logo, the glossary, the class's link."""
 
+from functools import cache
+
+import segno
 import streamlit as st
 
+from marlr_core.dashboard.gate import class_link
 from marlr_core.dashboard.glossary import show_glossary
 from marlr_core.figures import theme
 
@@ -27,5 +31,16 @@ body:has([data-testid="stSidebar"][data-collapsed="false"]) .st-key-glossary { d
 def show_top_bar() -> None:
     st.logo(LOGO)
     st.html(_GLOSSARY_STYLE)
-    with st.container(key="glossary", width="content"):
+    with st.container(key="glossary", width="content", horizontal=True, gap="xsmall"):
+        if link := class_link():
+            with st.popover("Join", icon=":material/qr_code_2:"):
+                st.html(_qr_code(link))
+                st.code(link, language=None, wrap_lines=True)
         show_glossary()
+
+
+@cache
+def _qr_code(link: str) -> str:
+    """As large as the screen allows, and dark on white in either theme, as cameras expect."""
+    picture = segno.make_qr(link).svg_data_uri(light="white", omitsize=True)
+    return f'<img src="{picture}" alt="QR code of the link" style="width: min(54vh, 75vw)">'

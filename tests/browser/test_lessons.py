@@ -111,3 +111,17 @@ def test_mystery_data(open_page):
         click(page, "Download the exercises and key")
     with ZipFile(download.value.path()) as archive:
         assert archive.read("answer-key.md").decode().count("## exercise-") == 6
+
+
+def test_the_reminder_ends_on_the_upload_page_with_its_table(open_page):
+    page = open_page("reminder?step=Shift")
+    expect(conclusion(page)).to_contain_text("Drag δ until they agree")
+    click(page, "no reminder")
+    expect(conclusion(page)).to_contain_text("the true mean is 3,032")
+    assert_fits_the_screen(page, "shift", "picture")
+    click(page, "Coins")
+    expect(conclusion(page)).to_contain_text("Independent coins")
+    page.get_by_role("spinbutton", name="Seed").fill("5")
+    page.get_by_role("link", name="Next: Test this table").click()
+    expect(page.get_by_role("heading", name="Survey with a reminder")).to_be_visible()
+    assert page.url.endswith("analyse?example=reminder&seed=5")

@@ -1,3 +1,5 @@
+import os
+import re
 import signal
 import socket
 import subprocess
@@ -45,12 +47,21 @@ def test_only_share_opens_the_server_to_the_network(flags, address, opened, monk
     monkeypatch.setattr("streamlit.net_util.get_internal_ip", lambda: "192.0.2.7")
     monkeypatch.setattr("webbrowser.open", pages.append)
     monkeypatch.setattr(serve, "free_port", lambda address, wanted: 8501)
-    monkeypatch.setattr(serve, "is_listening", lambda port: True)
+    monkeypatch.setattr(serve, "is_listening", lambda host, port: True)
+    monkeypatch.setattr("os.environ", os.environ.copy())
     monkeypatch.setattr("threading.Thread.start", lambda thread: thread.run())
     assert main(flags) == 0
     assert [given["server_address"] for given in started] == [address]
     assert pages == opened
-    assert ("http://192.0.2.7:8501" in capsys.readouterr().out) == ("--share" in flags)
+    link = re.search(r"http://192.0.2.7:8501/(\w{12})/", capsys.readouterr().out)
+    assert bool(link) == ("--share" in flags)
+    assert started[0]["server_baseUrlPath"] == (link and link[1])
+
+
+@pytest.mark.parametrize("address", ["", "lecture hall"])
+def test_sharing_at_no_address_gets_one_message(address, capsys):
+    assert main(["--share", address]) == 2
+    assert "is not an IPv4 address of this machine" in capsys.readouterr().err
 
 
 def test_plain_streamlit_run_is_private_too():

@@ -21,6 +21,7 @@ STEPS = {
     "hidden-coin": ["Match", "Set", "EM"],
     "testable": ["Twins", "Assume", "Fit", "Ratio", "Catch"],
     "mystery": ["Look", "Check", "Reveal", "Exercises"],
+    "reminder": ["Ask", "Remind", "Shift", "Tip", "Weak", "Catch", "Coins"],
 }
 PREDICTING = [(page, step) for page in STEPS for step in STEPS[page] if page != "mystery"]
 PLAN = re.findall(
@@ -32,7 +33,8 @@ PLAN = re.findall(
 NAVIGATION = """
 import streamlit as st
 
-files = ["one_coin", "two_coins", "xray", "hidden_coin", "testable", "mystery", "explore"]
+files = ["one_coin", "two_coins", "xray", "hidden_coin", "testable", "mystery", "reminder"]
+files += ["explore", "analyse"]
 st.navigation([st.Page(f"pages/{f}.py", default=f == st.session_state.file) for f in files]).run()
 """
 
@@ -90,7 +92,7 @@ def test_each_link_of_the_lecture_plan_shows_what_the_plan_says(open_link, page,
         *(("x-ray", *case) for case in product(["Record", "Why"], ["", "recorded=true"])),
         ("hidden-coin", "Match", ""),
         ("hidden-coin", "EM", "run_em=true"),
-        *(("testable", step, "") for step in STEPS["testable"]),
+        *((page, step, "") for page in ("testable", "reminder") for step in STEPS[page]),
     ],
 )
 def test_no_corner_of_the_sliders_breaks_a_step(open_link, page, step, query):

@@ -34,6 +34,7 @@ _STYLE = """<style>
   .st-key-stage > div > div > .stColumn:last-child > div > :first-child { order: -1; }
 }
 </style>"""
+_ONWARD = ":material/arrow_forward:"
 _UNMARKED = "unmarked-answer"
 
 
@@ -49,9 +50,16 @@ class Prediction:
 
 
 def run_lesson(
-    title: str, steps: Mapping[str, Callable[[], None]], *, then: tuple[str, str]
+    title: str,
+    steps: Mapping[str, Callable[[], None]],
+    *,
+    then: tuple[str, str],
+    link: Callable[[], dict[str, str]] = dict,
 ) -> None:
-    """Show the step that the URL names. `then` is the file and title of the page to go on to."""
+    """Show the step that the URL names. `then` is the file and title of the page to go on to.
+
+    `link` gives the parameters of that page's address, once the last step has run.
+    """
     names = list(steps)
     st.html(_STYLE)
     with st.container(key="lesson"):
@@ -61,19 +69,15 @@ def run_lesson(
             step = controls.choice(
                 "Step", names, names[0], key="step", label_visibility="collapsed", wrap=True
             )
-            if step == names[-1]:
-                st.page_link(then[0], label=f"Next: {then[1]}", icon=":material/arrow_forward:")
-            else:
-                move_button(
-                    "Next",
-                    {"step": names[names.index(step) + 1]},
-                    type="tertiary",
-                    icon=":material/arrow_forward:",
-                )
+            if step != names[-1]:
+                following = {"step": names[names.index(step) + 1]}
+                move_button("Next", following, type="tertiary", icon=_ONWARD)
         st.session_state.pop(_UNMARKED, None)
         steps[step]()
         if unmarked := st.session_state.pop(_UNMARKED, None):
             _mark(*unmarked)
+        if step == names[-1]:
+            heading.page_link(then[0], label=f"Next: {then[1]}", icon=_ONWARD, query_params=link())
 
 
 def move_button(label: str, settings: Mapping[str, object], **more: Any) -> None:

@@ -1,0 +1,1 @@
+"""Lesson 7: a reminder sent at random makes MAR testable for an income."""

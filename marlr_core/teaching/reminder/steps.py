@@ -1,0 +1,304 @@
+"""Lesson 7: the test of two coins again, on incomes, and what it is worth."""
+
+from contextlib import closing
+
+import streamlit as st
+
+from marlr_core.analysis.reminder import ReminderSurvey
+from marlr_core.dashboard import controls
+from marlr_core.dashboard.jobs import cached_tasks
+from marlr_core.dashboard.text import coloured
+from marlr_core.figures import theme
+from marlr_core.mar.verdict import Verdict
+from marlr_core.teaching.reminder import figures, model
+from marlr_core.teaching.reminder.figures import HALVES, SHIFT, SHIFTS
+from marlr_core.teaching.reminder.model import RICH, Halves
+from marlr_core.teaching.shared.drawing import ESTIMATE, HIDDEN, PHI, PSI, SEEN
+from marlr_core.teaching.shared.frame import (
+    Prediction,
+    ask,
+    conclude,
+    formula,
+    markdown_table,
+    number,
+    stage,
+    strong,
+    tint,
+)
+from marlr_core.teaching.testable.model import ratio
+
+_USUAL = ReminderSurvey()
+# The case of each question, unless it says otherwise.
+_CASE = {"shy": _USUAL.hiding, "push": _USUAL.push, "survey": _USUAL.seed}
+_DELTA = tint(r"\delta", SHIFT)
+_NO_TEST = "The halves fall silent about equally often, so **no shift can be ruled out**."
+
+
+def _survey(*, reminder: bool = True, effect: bool = False) -> ReminderSurvey:
+    label = coloured("How much less the rich answer", HIDDEN)
+    hiding = controls.slider(label, 0.0, 2.0, _USUAL.hiding, 0.25, key="shy")
+    push, added = 0.0, 0
+    if reminder:
+        label = coloured("How much the reminder helps", PSI)
+        push = controls.slider(label, 0.0, 4.0, _USUAL.push, 0.5, key="push")
+    if effect:
+        added = controls.slider("What it adds to an income", -300, 300, 0, 50, key="effect")
+    seed = controls.seed_input(key="survey")
+    return ReminderSurvey(seed=seed, hiding=hiding, push=push, effect=added)
+
+
+def link_to_the_table() -> dict[str, str]:
+    """The upload page's parameters for the survey on the last step."""
+    shy, push, seed = (st.session_state[key] for key in _CASE)
+    return ReminderSurvey(seed=seed, hiding=shy, push=push).link_parameters()
+
+
+def _halves(survey: ReminderSurvey) -> Halves:
+    with closing(cached_tasks(model.compare_halves, [survey])) as results:
+        return next(results)
+
+
+def _money(value: float, colour: str | None = None) -> str:
+    text = f"**{value:z,.0f}**".replace("-", "−")
+    return coloured(text, colour) if colour else text
+
+
+def _sum(mean: float, missing: float, shift: float, colour: str) -> str:
+    """mean + missing · δ, rounded at the end, hence ≈."""
+    total = tint(f"{mean + missing * shift:.0f}", colour)
+    factor = tint(f"({shift:.0f})" if shift < 0 else f"{shift:.0f}", SHIFT)
+    return rf"{mean:.0f} + {tint(f'{missing:.3f}', HIDDEN)} \cdot {factor} \approx {total}"
+
+
+def survey() -> None:
+    ask(
+        Prediction(
+            "The rich answer less, so the mean is too low. Do the answers give that away?",
+            ("yes", "no"),
+            "no",
+            "A poorer town, silent at random, sends the same answers. Only we see the rest.",
+            {"shy": _USUAL.hiding, "silent": True},
+        ),
+        key="survey",
+    )
+    left, right = stage()
+    with left:
+        st.markdown(f"A survey asks {_USUAL.size:,} people for their income. Many stay silent.")
+        recorded, withheld = model.incomes(_survey(reminder=False))
+        uncovered = controls.toggle("Uncover the silent", key="silent")
+    silent = len(withheld) / _USUAL.size
+    truth = (recorded.sum() + withheld.sum()) / _USUAL.size
+    with right:
+        figure = figures.incomes_figure(recorded, withheld, uncovered=uncovered)
+        controls.show(figure, "picture", alt="The incomes")
+        theirs, mean = (f"{each:.0f}" if uncovered else "?" for each in (withheld.mean(), truth))
+        formula(
+            rf"\text{{mean}} = {1 - silent:.3f} \cdot {tint(f'{recorded.mean():.0f}', ESTIMATE)}"
+            rf" + {tint(f'{silent:.3f}', HIDDEN)} \cdot {tint(theirs, HIDDEN)}"
+            rf" \approx {tint(mean, PHI)}"
+        )
+        conclude(
+            f"The answers average {_money(recorded.mean(), ESTIMATE)}; {silent:.0%} are silent. "
+            + (f"The true mean is {_money(truth, PHI)}." if uncovered else "What do those earn?")
+        )
+
+
+def remind() -> None:
+    ask(
+        Prediction(
+            "Half get a reminder, by lot. If income had no say in who answers, their mean would be",
+            ("lower", "the same", "higher"),
+            "the same",
+            "The lot makes the halves alike, and under MAR each gives a fair mean. Now drag the"
+            " first slider.",
+            _CASE | {"shy": 0.0},
+        ),
+        key="remind",
+    )
+    left, right = stage()
+    with left:
+        halves = _halves(_survey())
+        st.caption(
+            "Each silent person gets the income that MAR predicts from their age, degree, region"
+            " and half. The **claim** is that income is unrelated to the reminder."
+        )
+    with right:
+        controls.show(figures.halves_figure(halves), "picture", alt="The two halves' means")
+        alone, reminded = (round(mean) for mean in halves.profile.completed)
+        formula(
+            rf"\text{{gap}} = {tint(reminded, SEEN)} - {tint(alone, ESTIMATE)} = {reminded - alone}"
+        )
+        conclude(_verdict(halves))
+
+
+def _verdict(halves: Halves) -> str:
+    pvalue = halves.test.pvalue
+    shown = "p < 0.001" if pvalue < 0.001 else f"p = {pvalue:.3f}"
+    return {
+        Verdict.MAR_REJECTED: f"Chance can't explain the gap ({shown}): **MAR is rejected**.",
+        Verdict.NOT_REJECTED: f"Chance explains the gap ({shown}): **MAR is not rejected**.",
+        Verdict.MODEL_MISFIT: "No plausible shift explains the gap, so **the claim is blamed**.",
+        Verdict.UNTESTABLE: _NO_TEST,
+    }[halves.test.verdict]
+
+
+def shift() -> None:
+    ask(
+        Prediction(
+            "Suppose the silent earn δ more than MAR predicts. Which half's mean rises faster?",
+            ("no reminder", "reminder"),
+            "no reminder",
+            "It has more silent people. So the lines cross, at the one δ that fits the claim.",
+            _CASE | {"shift": 400},
+        ),
+        key="shift",
+    )
+    left, right = stage()
+    with left:
+        label = coloured("**δ**: the silent's extra income", SHIFT)
+        chosen = controls.slider(label, *SHIFTS, 0, 20, key="shift")
+        halves = _halves(_survey())
+    agree = halves.allows(chosen)
+    with right:
+        figure = figures.crossing_figure(halves, chosen, truth=agree)
+        controls.show(figure, "picture", alt="The halves' means over the shift")
+        profile = halves.profile
+        formula(
+            *(
+                _sum(profile.completed[place], profile.missing[place], chosen, colour)
+                for place, (_, colour) in enumerate(HALVES)
+            )
+        )
+        mean, gap = _money(halves.mean(chosen), SHIFT), abs(halves.means(chosen) @ [1, -1])
+        if halves.test.shift is None:
+            conclude(_verdict(halves))
+        elif agree:
+            conclude(
+                f"The halves are {_money(gap)} apart, which chance explains. Everyone's mean is"
+                f" then {mean}, and the true mean is {_money(halves.true_mean, PHI)}."
+            )
+        else:
+            conclude(f"The halves are {_money(gap)} apart. Drag δ until they agree.")
+
+
+def tip() -> None:
+    ask(
+        Prediction(
+            "Under MAR the headline is “mean income is below 2,950”. Does it survive the reminder?",
+            ("yes", "no"),
+            "no",
+            "A small shift tips it, and the two halves call for a larger one.",
+            _CASE | {"headline": 2950},
+        ),
+        key="tip",
+    )
+    left, right = stage()
+    with left:
+        label = "Headline: the mean is below"
+        threshold = controls.slider(label, 2800, 3300, 3200, 50, key="headline")
+        halves = _halves(_survey())
+        st.caption("The **tipping point** is the δ at which the 95% band reaches the headline.")
+    tipping = halves.tipping_point(threshold)
+    with right:
+        controls.show(figures.tipping_figure(halves, threshold), "picture", alt="The tipping point")
+        formula(
+            rf"{halves.mean(0):.0f} + {halves.margin:.0f} + {tint(f'{halves.missing:.3f}', HIDDEN)}"
+            rf"\,{_DELTA} = {threshold}",
+            rf"\Rightarrow {_DELTA} \approx {tint(f'{round(tipping, -1):z.0f}', SHIFT)}",
+        )
+        conclude(_fate(halves, tipping))
+
+
+def _fate(halves: Halves, tipping: float) -> str:
+    if tipping <= 0:
+        return "Even under MAR the data don't support this headline."
+    tips = f"The headline tips near δ = {_money(round(tipping, -1), SHIFT)}."
+    if halves.test.shift_interval is None:
+        return f"{tips} {_verdict(halves)}"
+    low, high = halves.test.shift_interval
+    fate = "it stands" if high < tipping else "it falls" if low > tipping else "it is in doubt"
+    return f"{tips} The halves allow {_money(low)} to {_money(high)}, so **{fate}**."
+
+
+def _corrected(*, effect: bool) -> None:
+    left, right = stage()
+    with left:
+        chosen = _survey(effect=effect)
+    halves = _halves(chosen)
+    found = halves.test.shift
+    with right:
+        figure = figures.crossing_figure(halves, found, truth=True)
+        controls.show(figure, "picture", alt="The halves' means over the shift")
+        gap, silence = halves.profile.completed @ [-1, 1], halves.profile.missing @ [1, -1]
+        formula(
+            rf"{_DELTA} \approx \frac{{\text{{gap in means}}}}{{\text{{gap in silence}}}}"
+            rf" = \frac{{{gap:z.0f}}}{{{tint(f'{silence:z.3f}', HIDDEN)}}}"
+        )
+        if found is None or halves.test.shift_interval is None:
+            conclude(_verdict(halves))
+        elif chosen.effect:
+            conclude(
+                f"{_verdict(halves)} The corrected mean is {_money(halves.mean(found), SHIFT)}, the"
+                f" true one {_money(halves.true_mean, PHI)}: the letter poses as a shift."
+            )
+        else:
+            low, high = (_money(end, SHIFT) for end in halves.test.shift_interval)
+            conclude(f"The halves allow δ from {low} to {high}. A stronger reminder narrows that.")
+
+
+def weak() -> None:
+    ask(
+        Prediction(
+            "The reminder moves nobody, and the two halves agree. That shows",
+            ("MAR", "nothing"),
+            "nothing",
+            "Equally silent halves are equally wrong, so they agree at every δ.",
+            _CASE | {"push": 0.0},
+        ),
+        key="weak",
+    )
+    _corrected(effect=False)
+
+
+def catch() -> None:
+    ask(
+        Prediction(
+            "The gaps are MAR, but the letter adds a voucher of 200 to the income. MAR will be",
+            ("rejected", "not rejected"),
+            "rejected",
+            "The test is of MAR **and** the claim. No data vouch for the claim: the design must.",
+            _CASE | {"shy": 0.0, "effect": 200},
+        ),
+        key="catch",
+    )
+    _corrected(effect=True)
+
+
+def coins() -> None:
+    ask(
+        Prediction(
+            f"Call the reminder coin A, and an income above {RICH:,} coin B. The claim makes them",
+            ("fair", "independent", "always seen"),
+            "independent",
+            "It is the model of two coins again. The lot makes it true, and a strong reminder gives"
+            " it teeth.",
+            _CASE | {"push": 4.0},
+        ),
+        key="coins",
+    )
+    left, right = stage()
+    with left:
+        table = model.as_coins(_survey())
+        rows = [
+            [f"**A = {face}**", f"{true:.0f}", f"{false:.0f}", coloured(f"**{gaps:.0f}**", HIDDEN)]
+            for face, (true, false, gaps) in zip("tf", table, strict=True)
+        ]
+        st.markdown(markdown_table(["", "B = t", "B = f", "B = ?"], rows))
+    lr = ratio(table).lr
+    with right:
+        controls.show(figures.coins_figure(table), "picture", alt="Coin B by coin A")
+        formula(rf"LR = Lf + LL_{{FV}} - LL_{{sat}} = {tint(number(lr, 4), theme.OBSERVED)}")
+        conclude(
+            "Independent coins and MAR would make the bars equal, up to chance. Insisting on it"
+            f" costs LR = {strong(lr, theme.OBSERVED, 4)} per person."
+        )

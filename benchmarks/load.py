@@ -1,10 +1,11 @@
-"""A class of 30 on one real server: answer times, errors and memory.
+"""A hall of a hundred on one real server: answer times, errors and memory.
 
-    python benchmarks/load.py [--seconds 180]
+    python benchmarks/load.py [--seconds 90] [--visitors 100]
 
-Eighteen visitors move the lessons' sliders and eight the explore page's, three upload and test one
-table after another, and one runs Alarm. Each waits one to five seconds between actions. The
-explorers don't always wait for their histogram, so they also abandon runs.
+A quarter of the visitors move the explore page's sliders, one of them on Alarm. A tenth upload one
+table of 3,000 rows after another, and go on to its second and third steps. The rest move sliders on
+all the lessons' steps. Each arrives within ten seconds, and waits one to five between actions.
+An explorer gives a histogram twenty seconds, and then abandons it.
 """
 
 import asyncio
@@ -18,16 +19,26 @@ import numpy as np
 import psutil
 from server import dashboard
 from tables import print_row
-from visitor import visit
+from visitor import Visitor, visit
 
-from marlr_core.simulation.datasets import simulate
+from marlr_core.analysis.reminder import ReminderSurvey
 
-LESSONS = ("one-coin", "two-coins", "x-ray", "hidden-coin", "testable", "mystery")
+STEPS = {
+    "one-coin": "Toss Converge Peak Ridge Bounds",
+    "two-coins": "Graph Estimates Likelihood",
+    "x-ray": "Record Why Limit",
+    "hidden-coin": "Match Set EM",
+    "testable": "Twins Assume Fit Ratio Catch",
+    "mystery": "Look Check",
+    "reminder": "Ask Remind Shift Tip Weak Catch Coins",
+}
+LESSONS = [f"{page}?step={step}" for page, steps in STEPS.items() for step in steps.split()]
 ALARM = "?network=Alarm&datasets=20"
+PATIENCE = 20.0
 
 
 class Lecture:
-    """What the visitors do, and the seconds that each kind of visitor waited."""
+    """What the visitors do, and the seconds that they waited. None is a wait given up."""
 
     def __init__(self, port: int, seconds: float) -> None:
         self._port = port
@@ -39,83 +50,99 @@ class Lecture:
     def running(self) -> bool:
         return time.monotonic() < self._end
 
-    async def slide(
-        self, kind: str, link: str, key: str, patience: float | None, seed: int
-    ) -> None:
-        rng = random.Random(seed)
-        await asyncio.sleep(rng.uniform(0, 5))
+    async def follow(self, link: str, rng: random.Random) -> None:
+        await asyncio.sleep(rng.uniform(0, 10))
         async with visit(self._port, link) as visitor:
             while self.running:
-                self.waits[kind].append(await visitor.rerun(patience))
+                self.waits["A lesson's answer"].append(await visitor.rerun(PATIENCE))
                 await asyncio.sleep(rng.uniform(1, 5))
-                visitor.move_slider(rng, key)
+                visitor.move_slider(rng)
         self.errors += visitor.errors
 
-    async def analyse(self, seed: int) -> None:
-        for number in count():
-            if not self.running:
-                return
+    async def explore(self, link: str, key: str, rng: random.Random) -> None:
+        await asyncio.sleep(rng.uniform(0, 10))
+        async with visit(self._port, link) as visitor:
+            await visitor.rerun(PATIENCE)
+            while self.running:
+                await asyncio.sleep(rng.uniform(1, 5))
+                visitor.move_slider(rng, key)
+                self.waits["The whole histogram"].append(await visitor.rerun(PATIENCE))
+                self.waits["First bars after a slider move"].append(visitor.first_picture)
+        self.errors += visitor.errors
+
+    async def analyse(self, rng: random.Random) -> None:
+        await asyncio.sleep(rng.uniform(0, 10))
+        while self.running:
+            table = ReminderSurvey(seed=rng.randrange(10**6)).to_csv()
             async with visit(self._port, "analyse") as visitor:
                 await visitor.rerun()
-                await visitor.upload("survey.csv", await asyncio.to_thread(table, seed, number))
-                self.waits["upload and test"].append(await visitor.rerun())
-                if not visitor.shown("download_button"):
-                    self.errors.append("An upload ended without a result.")
+                self.waits["Upload to first picture"].append(await upload(visitor, table))
+                for step in (2, 3):
+                    await asyncio.sleep(rng.uniform(1, 5))
+                    visitor.query = f"step={step}"
+                    self.waits["An upload's next step"].append(await visitor.rerun(PATIENCE))
+                await asyncio.sleep(rng.uniform(1, 5))
             self.errors += visitor.errors
 
 
-def table(seed: int, number: int) -> bytes:
-    return simulate(n=1000, rng=(seed, number)).to_csv(index=False, na_rep="NA").encode()
+async def upload(visitor: Visitor, table: bytes) -> float | None:
+    chosen = time.perf_counter()
+    await visitor.upload("survey.csv", table)
+    sending = time.perf_counter() - chosen
+    await visitor.rerun(PATIENCE)
+    return None if visitor.first_picture is None else sending + visitor.first_picture
 
 
 async def warm_up(port: int) -> None:
     """Open every page once, as the lecturer has before the class arrives."""
-    for link in ("", *LESSONS, "analyse"):
+    for link in ("", *LESSONS, "analyse?example=reminder&step=3"):
         async with visit(port, link) as visitor:
             await visitor.rerun()
-            if link == "analyse":
-                await visitor.upload("survey.csv", table(99, 0))
-                await visitor.rerun()
 
 
-async def measure(port: int, server: psutil.Process, seconds: float) -> None:
+async def measure(port: int, server: psutil.Process, seconds: float, visitors: int) -> None:
     await warm_up(port)
-    lecture = Lecture(port, seconds)
-    sliders = [
-        *(("lessons", link, "", None) for link in islice(cycle(LESSONS), 18)),
-        *(("explore", "", key, 20.0) for key in ("-sigma", "-mu", "-l", "-sigma") * 2),
-        ("alarm", ALARM, "-sigma", seconds),
-    ]
-    visitors = asyncio.gather(
-        *(lecture.slide(*plan, seed) for seed, plan in enumerate(sliders)),
-        *(lecture.analyse(seed) for seed in range(3)),
+    lecture, rngs = Lecture(port, seconds), map(random.Random, count())
+    explorers, uploaders = visitors // 4, visitors // 10
+    links = [ALARM, *[""] * explorers][:explorers]
+    keys = cycle(("-sigma", "-mu", "-l", "-sigma"))
+    lessons = islice(cycle(LESSONS), visitors - explorers - uploaders)
+    own = psutil.Process()
+    server.cpu_percent(), own.cpu_percent()
+    hall = asyncio.gather(
+        *(lecture.follow(link, next(rngs)) for link in lessons),
+        *(lecture.explore(link, next(keys), next(rngs)) for link in links),
+        *(lecture.analyse(next(rngs)) for _ in range(uploaders)),
     )
     megabytes = []
     while lecture.running:
         megabytes.append(server.memory_info().rss / 1e6)
         await asyncio.sleep(0.5)
-    await visitors
+    use = f"server {server.cpu_percent():.0f}%, visitors {own.cpu_percent():.0f}%"
+    await hall
 
-    print_row("Visitors", "Answers", "Abandoned", "Median (s)", "95% (s)", header=True)
+    print(f"{visitors} visitors. A wait that was given up counts as endless.\n")
+    print_row("Wait", "Count", "Given up", "Median (s)", "95% (s)", header=True)
     for kind, waits in sorted(lecture.waits.items()):
-        answered = [wait for wait in waits if wait is not None]
-        median, slow = np.percentile(answered or [np.nan], [50, 95])
-        print_row(kind, len(answered), waits.count(None), f"{median:.2f}", f"{slow:.2f}")
+        ranked = [np.inf if wait is None else wait for wait in waits]
+        median, slow = np.percentile(ranked, [50, 95], method="higher")
+        print_row(kind, len(waits), waits.count(None), f"{median:.2f}", f"{slow:.2f}")
     peaks = ", ".join(f"{part.max():.0f}" for part in np.array_split(megabytes, 4))
-    print(f"\nPeak memory in each quarter of the run: {peaks} MB")
-    await asyncio.sleep(5)
-    print(f"Server's CPU use 5 s after the last visitor left: {server.cpu_percent(2):.0f}%")
+    print(f"\nUse of a core: {use}\nPeak memory in each quarter of the run: {peaks} MB")
+    await asyncio.sleep(3)
+    print(f"Server's CPU use 3 s after the last visitor left: {server.cpu_percent(1):.0f}%")
     print(f"Error pages: {len(lecture.errors)}", *sorted(set(lecture.errors)), sep="\n")
     if lecture.errors:
         raise SystemExit(1)
 
 
 def main() -> None:
-    parser = ArgumentParser(description="A class of 30 on one server.")
-    parser.add_argument("--seconds", type=float, default=180)
-    seconds = parser.parse_args().seconds
+    parser = ArgumentParser(description="A hall of a hundred on one server.")
+    parser.add_argument("--seconds", type=float, default=90)
+    parser.add_argument("--visitors", type=int, default=100)
+    args = parser.parse_args()
     with dashboard() as (port, pid):
-        asyncio.run(measure(port, psutil.Process(pid), seconds))
+        asyncio.run(measure(port, psutil.Process(pid), args.seconds, args.visitors))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """A visitor that speaks Streamlit's protocol without a browser.
 
-Thirty real browsers would take the cores from the server that is being measured.
+A hundred real browsers would take the cores from the server that is being measured.
 """
 
 import asyncio
@@ -19,32 +19,37 @@ from websockets.typing import Subprotocol
 
 
 class Visitor:
-    """One browser tab on one page. `errors` collects the error pages that it was shown."""
+    """One browser tab on one page. `errors` collects the error pages that it was shown.
+
+    `first_picture` is the seconds from the latest `rerun` to its first chart, once there is one.
+    """
 
     def __init__(self, socket: ClientConnection, address: str, link: str) -> None:
         self._socket, self._address = socket, address
-        self._page, _, self._query = link.partition("?")
+        self._page, _, self.query = link.partition("?")
         self._states: dict[str, WidgetState] = {}
         self._elements: dict[tuple[int, ...], Any] = {}
         self._started, self._finished = asyncio.Event(), asyncio.Event()
         self._upload_urls: asyncio.Queue[Any] = asyncio.Queue()
+        self._asked = 0.0
+        self.first_picture: float | None = None
         self.errors: list[str] = []
 
     async def rerun(self, patience: float | None = None) -> float | None:
         """Run the page and return the seconds that it took, or None if patience ran out."""
         message = BackMsg()
         message.rerun_script.page_name = self._page
-        message.rerun_script.query_string = self._query
+        message.rerun_script.query_string = self.query
         message.rerun_script.widget_states.widgets.extend(self._states.values())
         self._started.clear()
         self._finished.clear()
-        asked = time.perf_counter()
+        self._asked, self.first_picture = time.perf_counter(), None
         await self._socket.send(message.SerializeToString())
         try:
             await asyncio.wait_for(self._finished.wait(), patience)
         except TimeoutError:
             return None
-        return time.perf_counter() - asked
+        return time.perf_counter() - self._asked
 
     def move_slider(self, rng: random.Random, key: str = "") -> None:
         """Set one of the page's sliders, or the one with this key, to a random step."""
@@ -94,6 +99,8 @@ class Visitor:
                 self._started.set()
             elif message.HasField("file_urls_response"):
                 self._upload_urls.put_nowait(message.file_urls_response.file_urls[0])
+            elif message.HasField("page_info_changed"):
+                self.query = message.page_info_changed.query_string
             elif message.HasField("page_not_found"):
                 self.errors.append(f"No page {self._page}")
             elif message.HasField("script_finished"):
@@ -105,6 +112,9 @@ class Visitor:
             elif message.delta.HasField("new_element"):
                 element = message.delta.new_element
                 self._elements[tuple(message.metadata.delta_path)] = element
+                is_picture = element.HasField("plotly_chart") and self._started.is_set()
+                if is_picture and self.first_picture is None:
+                    self.first_picture = time.perf_counter() - self._asked
                 if element.HasField("exception"):
                     self.errors.append(f"{self._page}: {element.exception.message}")
 
@@ -117,6 +127,8 @@ async def visit(port: int, link: str) -> AsyncIterator[Visitor]:
         subprotocols=[Subprotocol("streamlit")],
         max_size=None,
         proxy=None,
+        open_timeout=60,
+        ping_interval=None,
     ) as socket:
         visitor = Visitor(socket, address, link)
         listening = asyncio.create_task(visitor.listen())

@@ -119,7 +119,7 @@ def test_junk_in_a_link_falls_back_to_the_defaults(open_link, page, step):
     clean = open_link(page, step=step)
     widgets = [*clean.slider, *clean.number_input, *clean.toggle, *clean.checkbox]
     keys = [widget.key for widget in [*widgets, *clean.get("button_group")] if widget.key != "step"]
-    for junk in ("nan", "-7", "1e99", "<b>"):
+    for junk in ("nan", "-7000", "1e99", "<b>"):
         assert screen(open_link(page, step=step, **dict.fromkeys(keys, junk))) == screen(clean)
 
 

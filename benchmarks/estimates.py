@@ -38,7 +38,7 @@ def under_mar(pose: Poser, seed: tuple[int, ...], index: int) -> list[float]:
     problem = pose(stream(*seed, index))
     table = marlr.Table(problem.frame, **problem.options)
     answer = marlr.estimate(table, **({"outcome": "y"} | problem.keywords), rng=index)
-    estimate, se, low, high = answer.table.loc["mar"]
+    estimate, se, low, high = answer.table.loc["mar"].to_numpy()
     scale = np.log if answer.estimand.logistic else float
     noise = np.sqrt(answer.prepared.mar.between[0] / answer.m)
     return [low <= problem.truth <= high, scale(estimate) - scale(problem.truth), se, noise / se]
@@ -64,7 +64,7 @@ def corrected(make: Maker, tilt: float, seed: tuple[int, ...], index: int) -> li
     scene = make(5000, stream(*seed, index), tilt)
     event = None if scene.frame["y"].dtype.kind == "f" else "top"
     rows = marlr.estimate(scene.table, "y", event=event, claim=scene.claim, rng=index).table
-    estimate, _, low, high = rows.loc["claim"]
+    estimate, _, low, high = rows.loc["claim"].to_numpy()
     return [rows["estimate"]["mar"] - scene.mean, estimate - scene.mean, low <= scene.mean <= high]
 
 
@@ -95,7 +95,7 @@ def studies(args: Any) -> None:
         answers = [marlr.estimate(table, **keywords, rng=args.seed + own) for own in range(5)]
         found = np.array([[*a.table.loc["mar"][:2], a.tipping_point or np.nan] for a in answers])
         complete = "{:.4f} ({:.4f})".format(*answers[0].table.loc["complete-cases"])
-        spans = (f"{own.min():.4f} to {own.max():.4f}" for own in found.T)
+        spans = (f"{own.min():.4f} to {own.max():.4f}" * (not np.isnan(own[0])) for own in found.T)
         print_row(answers[0].estimand.text, complete, *spans)
 
 

@@ -20,7 +20,7 @@ _ODDS_RATIOS = (1000, 100, 10, 3)
 
 
 def shift_figure(answer: Answer) -> go.Figure | None:
-    """The estimate and its band, MAR, the tipping point and the claim. None if no shift moves it."""
+    """The estimate, its band, MAR, the tipping point and the claim. None if no shift moves it."""
     if answer.mar is None or not answer.n_open:
         return None
     estimand, curve, figure = answer.estimand, answer.curve, go.Figure()

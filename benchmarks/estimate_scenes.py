@@ -39,16 +39,16 @@ def nearly_silent_share(rng: Random) -> Problem:
     """Half of the cases are in a group that is 95% missing."""
     group = rng.integers(2, size=1000)
     y = np.where(rng.random(1000) < np.where(group, 0.7, 0.3), "yes", "no")
-    y = hidden(y, np.where(group, 2.944, -2.2), rng)
-    return Problem(pd.DataFrame({"group": group, "y": y}), 0.5)
+    seen = hidden(y, np.where(group, 2.944, -2.2), rng)
+    return Problem(pd.DataFrame({"group": group, "y": seen}), 0.5)
 
 
 def nearly_silent_difference(rng: Random) -> Problem:
     """The same for a quantity, which in that group has twice the spread."""
     group, z = rng.integers(2, size=1000), rng.normal(size=1000)
     y = 0.5 * group + 0.5 * z + (1 + group) * rng.normal(size=1000)
-    y = hidden(y, np.where(group, 2.944, -2.2), rng)
-    return Problem(pd.DataFrame({"group": group, "z": z, "y": y}), 0.5, {"by": "group"})
+    seen = hidden(y, np.where(group, 2.944, -2.2), rng)
+    return Problem(pd.DataFrame({"group": group, "z": z, "y": seen}), 0.5, {"by": "group"})
 
 
 def gaps_in_predictors(rng: Random) -> Problem:
@@ -67,9 +67,9 @@ def curved_covariate(rng: Random) -> Problem:
     arm, z = rng.integers(2, size=800), rng.normal(size=800)
     y = 0.5 * arm + 0.5 * z**2 + 0.4 * z * arm + rng.normal(size=800)
     known = hidden(z, np.full(800, -1.2), rng)
-    y = hidden(y, -1.5 + (0.3 + 0.5 * arm) * known.fillna(0).to_numpy() ** 2, rng)
+    seen = hidden(y, -1.5 + (0.3 + 0.5 * arm) * known.fillna(0).to_numpy() ** 2, rng)
     return Problem(
-        pd.DataFrame({"arm": arm, "z": known, "y": y}), 0.5, {"by": "arm", "adjust": "z"}
+        pd.DataFrame({"arm": arm, "z": known, "y": seen}), 0.5, {"by": "arm", "adjust": "z"}
     )
 
 

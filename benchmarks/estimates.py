@@ -37,7 +37,8 @@ def under_mar(pose: Poser, seed: tuple[int, ...], index: int) -> list[float]:
     """Whether the interval covers, the error, the standard error, and the Monte Carlo error."""
     problem = pose(stream(*seed, index))
     table = marlr.Table(problem.frame, **problem.options)
-    answer = marlr.estimate(table, **({"outcome": "y"} | problem.keywords), rng=index)
+    keywords: dict[str, Any] = {"outcome": "y"} | problem.keywords
+    answer = marlr.estimate(table, **keywords, rng=index)
     estimate, se, low, high = answer.table.loc["mar"].to_numpy()
     scale = np.log if answer.estimand.logistic else float
     noise = np.sqrt(answer.prepared.mar.between[0] / answer.m)

@@ -98,7 +98,7 @@ class Answer:
 
     @cached_property
     def correction(self) -> Correction | NoCorrection | None:
-        return self.claim_test and correction(self.prepared, self.claim_test)
+        return correction(self.prepared, self.claim_test) if self.claim_test else None
 
     @property
     def claim_shifts(self) -> tuple[float, ...] | None:
@@ -238,7 +238,9 @@ class Answer:
         shift = min((own for own in sides if own is not None), key=abs, default=None)
         crossing = curves.nearest_root(prepared, moved, "estimate", threshold)
         given = [None if own is None else float(self._as_given(own)) for own in (shift, crossing)]
-        needed = None if shift is None else prepared.missing_mean(shift * moved, moved)
+        needed = (
+            None if shift is None else prepared.missing_mean(np.where(moved, shift, 0.0), moved)
+        )
         return Tipping(group, given[0], given[1], predicted, needed)
 
     def _as_given(self, shifts: Floats | float) -> Floats:

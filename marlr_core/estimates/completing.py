@@ -56,7 +56,8 @@ class Completions:
 
     def __iter__(self) -> Iterator[tuple[Cases, Floats]]:
         """Each completed table, and for a share the shift above which each open case is a yes."""
-        for imputation in self.imputations or [None]:
+        imputations: Sequence[Imputation | None] = self.imputations
+        for imputation in imputations or [None]:
             values = dict(self.target.recorded)
             for name, drawn in imputation.values.items() if imputation else ():
                 values[name] = values[name].copy()

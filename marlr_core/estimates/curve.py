@@ -77,7 +77,7 @@ def nearest_root(prepared: Prepared, moved: Bools, column: str, value: float) ->
 def _knots(prepared: Prepared, number: int) -> Floats:
     """A quantity's estimate is straight in the shift, and its variances are parabolas."""
     if not prepared.target.estimand.is_share:
-        return outcome_sd(prepared) * np.array([-1.0, 0, 1])
+        return np.linspace(-outcome_sd(prepared), outcome_sd(prepared), 3)
     return np.asarray(farthest_shift(prepared) * np.sinh(np.linspace(-2, 2, number)) / np.sinh(2))
 
 

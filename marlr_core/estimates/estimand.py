@@ -80,7 +80,7 @@ class Estimand:
 
     def keywords(self) -> dict[str, Any]:
         """`marlr.estimate(table, **keywords)` asks the same."""
-        stated = {
+        stated: dict[str, Any] = {
             field.name: list(value) if isinstance(value, tuple) else value
             for field in fields(self)
             if (value := getattr(self, field.name)) != field.default

@@ -104,10 +104,10 @@ def network_answers(
         )
         cases = share * observations.n
     # The profile covers what the missing values may be, and Wilson adds the sampling of the cases.
-    least, most = np.clip(optima, low, high).tolist()
+    least, most, lowest, highest = np.clip([*optima, *plausible], low, high).tolist()
     return replace(
         answers,
-        aim=Span(least, most, _interval(*np.clip(plausible, low, high), cases)),
+        aim=Span(least, most, _interval(lowest, highest, cases)),
         aim_columns=len(columns) if len(columns) < len(names) else None,
         is_contradicted=is_contradicted,
     )
@@ -143,7 +143,7 @@ def _em(question: _Question, seed: int, progress: Progress | None) -> Span:
     share, cases = _share(question, network)
     count = min(_RESAMPLES, max(_FEWEST_RESAMPLES, _RESAMPLED_CELLS // observations.masks.size))
     resample = partial(_resampled, question, seed)
-    variance = np.var(collect(resample, range(count), "Resampling EM", progress), ddof=1)
+    variance = float(np.var(collect(resample, range(count), "Resampling EM", progress), ddof=1))
     worth = min(share * (1 - share) / variance, cases) if variance > 0 else cases
     low, high = sorted(
         _share(question, fit_em(observations, question.structure, rng=seed, start=start).network)[0]
@@ -184,7 +184,7 @@ def _share(question: _Question, network: Network) -> tuple[float, float]:
 def _chances(network: Network, masks: Masks, box: Masks) -> Floats:
     is_sure = within(masks, box)
     is_open: Bools = (masks & box).all(axis=1) & ~is_sure
-    chances = is_sure * 1.0
+    chances = is_sure.astype(float)
     if is_open.any():
         sets = np.concatenate([masks[is_open] & box, masks[is_open]])
         part, whole = np.split(probabilities(network, sets), 2)

@@ -65,7 +65,7 @@ class Pooled:
     def intervals(self, measure: str, cases: float) -> Floats:
         """Rows of estimates, standard errors, lows and highs. `cases` serves a share of 0 or 1."""
         means, errors = self.means, np.sqrt(self.variances)
-        quantile = stdtrit(self.degrees_of_freedom, 0.975)
+        quantile = np.asarray(stdtrit(self.degrees_of_freedom, 0.975), float)
         if measure == "share":
             means = np.clip(means, 0, 1)
             is_known = errors > 1e-12

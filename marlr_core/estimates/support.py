@@ -60,7 +60,7 @@ def _silent_groups(
     discrete = [v for v in variables if not v.is_quantity or len(v.levels) <= FEW_LEVELS]
     for variable in variables:
         cases = variable.cases()
-        silent = (cases > 0) & (variable.cases(answered * 1.0) == 0)
+        silent = (cases > 0) & (variable.cases(answered.astype(float)) == 0)
         if variable.name == target.estimand.by:
             for level in map(variable.position, target.estimand.contrast or ()):
                 if silent[level]:

@@ -54,8 +54,8 @@ class Target:
             estimand.unshifted,
             outcome=table[estimand.outcome].name,
             event=tuple((c.column, level) for c in event for level in c.levels),
-            by=by and by.name,
-            contrast=by and _contrast(by, estimand.contrast),
+            by=by.name if by else None,
+            contrast=_contrast(by, estimand.contrast) if by else None,
             adjust=tuple(table[name].name for name in estimand.adjust),
             among=tuple((c.column, own) for c in among for own in c.levels or [str(c.argument[1])]),
         )
@@ -116,7 +116,7 @@ class Target:
         )
         outcome = values[estimand.outcome]
         if estimand.above is not None:
-            outcome = outcome > estimand.above
+            outcome = (outcome > estimand.above).astype(float)
         elif self.event:
             outcome = np.logical_and.reduce([c.holds(values[c.column]) for c in self.event])
         terms, groups = [np.ones(len(inside))], np.full(len(inside), N_GROUPS - 1)
@@ -183,7 +183,7 @@ class Target:
             is_blank = self.outcome.cells < 0
             low[is_blank], high[is_blank] = widest if self.estimand.is_share else self.limits
         if (cut := self.estimand.above) is not None:
-            return (low > cut) * 1.0, (high > cut) * 1.0
+            return (low > cut).astype(float), (high > cut).astype(float)
         return low, high
 
     @cached_property
@@ -201,7 +201,7 @@ class Target:
     def _extremes(self, condition: Condition, *, within: bool = False) -> tuple[Floats, Floats]:
         """Whether it must hold, and whether it can, as 0 or 1."""
         variable = self.table[condition.column]
-        holds = condition.holds(points_of(variable)) * 1.0
+        holds = condition.holds(points_of(variable)).astype(float)
         allowed = self.allowed(variable) if within else np.ones(len(holds), bool)
         low, high = _by_cell(variable, holds, allowed)
         return low * ~variable.not_asked, high * ~variable.not_asked

@@ -188,7 +188,7 @@ class Imputer:
         elif not is_final:
             columns = columns[self._plain[columns]]
         rows = np.flatnonzero(own.cells >= 0 if sets else own.recorded)
-        moving = self._plan.missing[[index, *predictors]].any(axis=0)[rows] & is_final
+        moving = np.logical_or.reduce(self._plan.missing[[index, *predictors]])[rows] & is_final
         sample = Sample(
             self._rows(rows, columns),
             self._values[index][rows],

@@ -33,6 +33,7 @@ class Rows:
         return Rows(self.terms[rows], clusters, self.n_clusters)
 
     def by_cluster(self, values: Floats) -> Floats:
+        assert self.clusters is not None
         n = len(values)
         members = csr_array((np.ones(n), self.clusters, np.arange(n + 1)), (n, self.n_clusters))
         return np.asarray(members.T @ values)

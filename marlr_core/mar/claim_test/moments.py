@@ -113,7 +113,7 @@ class Layout:
             self._products(members, residuals),
             np.average(filled, axis=0, weights=x.weights),
             predicted[~recorded & (weights > 0)],
-            (weights * ~recorded) @ predicted / max(weights @ ~recorded, 1e-300),
+            (weights * ~recorded) @ predicted / max(float(weights @ ~recorded), 1e-300),
             (x.weights * x.direction)[~recorded & (weights > 0)],
             unmatched,
         )

@@ -96,7 +96,9 @@ EXAMPLES = {
         trial,
         "auto",
         "Made-up data.",
-        Estimand.of("pain@8", by="arm", contrast=["drug", "placebo"], adjust="pain@0"),
+        Estimand.of(
+            "pain@8", by="arm", contrast=["drug", "placebo"], adjust="pain@0", shift_in="drug"
+        ),
     ),
     "slovenia": Example(
         "Slovenian plebiscite",

@@ -1,5 +1,6 @@
 """What gives a claim teeth, and the evidence of its test."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from marlr_core.diagnosis.rates import Rates
 from marlr_core.figures import theme
 from marlr_core.figures.diagnosis_axes import labels
 from marlr_core.mar.claim_test.result import ClaimTest
-from marlr_core.phrases import percent, shortened
+from marlr_core.phrases import percent, rounded, shortened
 
 _Z_95 = 1.96
 # So many groups have room on a phone for labels of two lines.
@@ -81,7 +82,12 @@ def profile_figure(test: ClaimTest) -> go.Figure | None:
 
 
 def _ticks(groups: Sequence[str]) -> list[str]:
-    return labels(groups, 2, 14) if len(groups) <= _FEW_GROUPS else labels(groups, width=14)
+    """The end of a range of computed numbers has more digits than a tick has room for."""
+    short = [re.sub(r"\d+\.\d{4,}", lambda own: rounded(float(own[0]), 4), g) for g in groups]
+    groups = short if len(set(short)) == len(groups) else groups
+    if len(groups) > _FEW_GROUPS + 2:
+        return labels(groups, width=14)
+    return labels(groups, 2, 14 if len(groups) <= _FEW_GROUPS else 10)
 
 
 def _group_axis(title: str, ticks: Sequence[str]) -> dict[str, Any]:

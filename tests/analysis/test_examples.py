@@ -55,4 +55,4 @@ def test_trial_has_drop_out_and_a_tipping_point():
     assert analysis.table.n_cases == 300
     assert [value.measure for value in analysis.diagnosis.dropout_predictors] == ["pain"]
     assert analysis.answer.mar.low < -5 < analysis.answer.mar.high < 0
-    assert analysis.answer.at(None, "drug", None).tipping_point > 0
+    assert analysis.answer.tipping_point > 0

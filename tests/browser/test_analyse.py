@@ -1,13 +1,10 @@
-"""The upload page in a real browser."""
+"""The analyst's page in a real browser."""
 
 import json
-import shlex
 
-import pytest
 from playwright.sync_api import expect
 
-from marlr_core.analysis.examples import example_source
-from marlr_core.cli.main import main
+from marlr_core.analysis.examples import example_source, trial
 
 NAMES = ["**bold** $x^2$", "<img src=/pic onerror=alert(1)>", "![a](/pic) =1+1"]
 LEVELS = ["</script><b>up", ":red[down]"]
@@ -22,6 +19,7 @@ def upload(page, wait_idle, data, name="table.csv"):
 
 
 def download(page, label):
+    """Without a wait: the button must not be there before its analysis is."""
     page.get_by_role("tab", name="Take it away").click()
     with page.expect_download() as pending:
         page.get_by_role("button", name=label).click()
@@ -30,79 +28,84 @@ def download(page, label):
 
 def test_upload_survives_a_page_switch_and_stays_with_its_visitor(open_page, wait_idle):
     first = open_page("analyse")
-    upload(first, wait_idle, example_source("crime").data, "private.csv")
-    expect(first.get_by_text("756 in all")).to_be_visible()
+    upload(first, wait_idle, trial(), "private.csv")
+    expect(first.locator(".st-key-gaps .main-svg").first).to_be_in_viewport(ratio=1)
+    first.get_by_role("button", name="Each row is one case").click()
+    expect(first.get_by_text("Nothing is missing in these 948 cases")).to_be_visible()
 
     second = open_page("analyse")
-    expect(second.get_by_text("Or try an example")).to_be_visible()
-    upload(second, wait_idle, b"a,b\nx,p\ny,q\nx,q\n", "private.csv")
-    expect(second.locator(".st-key-verdict")).to_contain_text("untestable")
-    assert "first_visit" not in second.content()
+    upload(second, wait_idle, b"a,b,c\n1,2,3\n4,5\n6,7,8\n", "private.csv")
+    expect(second.get_by_test_id("stAlert")).to_contain_text("Line 3 has 2 cells")
+    second.get_by_role("textbox", name="Rows to skip").fill("3")
+    second.keyboard.press("Enter")
+    expect(second.get_by_text("Nothing is missing in these 2 cases")).to_be_visible()
     second.close()
 
-    verdict = first.locator(".st-key-verdict").inner_text()
     first.get_by_text("Learn", exact=True).click()
     first.get_by_text("The X-ray").click()
-    expect(first.get_by_text("756 in all")).to_have_count(0)
+    expect(first.get_by_text("private.csv")).to_have_count(0)
     wait_idle(first)
     first.go_back()
-    expect(first.get_by_text("756 in all")).to_be_visible()
-    wait_idle(first)
-    assert first.locator(".st-key-verdict").inner_text() == verdict
+    first.get_by_role("button", name="Take back").click()
+    expect(first.get_by_text("105 of 300 cases")).to_be_visible()
 
 
-def test_a_choice_changes_the_result_and_the_command_repeats_it(
-    open_page, wait_idle, tmp_path, monkeypatch, capsys
-):
-    data = example_source("crime").data.replace(b"?", b"unknown")
-    # Tall, because the scroll that Playwright makes as it clicks would close the list again.
-    page = open_page("analyse", viewport={"width": 1280, "height": 1600})
-    upload(page, wait_idle, data)
-    expect(page.locator(".st-key-verdict")).to_contain_text("untestable")
-    page.get_by_role("combobox", name="means missing in").click()
-    page.get_by_role("option", name="Select all").click()
-    expect(page.get_by_text("with 6 missing cells")).to_be_visible()
-    page.keyboard.press("Escape")
-    page.get_by_role("tab", name="Model").click()
-    page.get_by_text("Independent", exact=True).click()
-    expect(page.locator(".st-key-verdict")).to_contain_text("model-misfit")
+def test_a_download_holds_what_was_typed_and_back_retraces_the_steps(open_page, wait_idle):
+    page = open_page("analyse")
+    page.get_by_role("button", name="Survey with a reminder").click()
+    page.get_by_role("button", name="Next: Who is missing?").click()
+    page.get_by_role("button", name="Next: Is MAR tenable?").click()
+    page.get_by_role("button", name="Yes, I vouch for that").first.click()
+    expect(page.locator(".st-key-verdict")).to_contain_text("MAR rejected")
+    assert json.loads(download(page, "Result").path().read_text())["estimate"]["threshold"] is None
+
+    page.get_by_role("tab", name="Does it change").click()
+    expect(page.get_by_test_id("stSlider")).to_be_in_viewport(ratio=1)
+    page.get_by_role("spinbutton", name="My conclusion tips at").fill("3000")
+    shown = json.loads(download(page, "Result").path().read_text())
+    assert (shown["verdict"], shown["estimate"]["threshold"]) == ("mar-rejected", 3000)
+
+    page.go_back()
+    expect(page.get_by_text("stays significantly below 3000").first).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("Under MAR, the mean income")).to_be_visible()
+    page.get_by_role("button", name="Choose another file").click()
+    page.get_by_role("button", name="Trial with drop-out").click()
+    expect(page.get_by_text("105 of 300 cases")).to_be_visible()
     wait_idle(page)
+    page.go_back()
+    expect(page.get_by_text("Or try an example")).to_be_visible()
 
-    shown = json.loads(download(page, "Result (JSON)").path().read_text())
-    assert shown["statistic"] == pytest.approx(-0.0167869, abs=1e-5)
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "table.csv").write_bytes(data)
-    assert main([*shlex.split(shown["command"])[1:], "--json"]) == 0
-    assert json.loads(capsys.readouterr().out) == shown
+
+def test_a_released_link_opens_on_its_verdict(open_page):
+    page = open_page("analyse?example=crime", viewport={"width": 390, "height": 844})
+    expect(page.locator(".st-key-verdict")).to_contain_text("Model misfit")
+    expect(page.locator(".st-key-null .main-svg").first).to_be_visible()
+    saved = download(page, "The example's data").path().read_bytes()
+    assert saved == example_source("crime").data
 
 
 def test_markup_in_names_and_levels_stays_text(open_page, wait_idle, tmp_path):
     cells = [*LEVELS, "?"]
     rows = [[cells[row % 2], cells[row % 6 // 2], cells[row % 5 % 3]] for row in range(90)]
     page = open_page("analyse")
-    requested = []
+    requested, seen = [], ""
     page.context.on("request", lambda request: requested.append(request.url))
     upload(page, wait_idle, "\n".join(map(",".join, [NAMES, *rows])).encode(), "_a_ *b*.csv")
+    for tab in page.get_by_role("tab").all():
+        tab.click()
+        wait_idle(page)
+        seen += page.locator("body").inner_text()
+        assert page.locator("img[src='/pic'], .katex").count() == 0
     download(page, "Report (HTML)").save_as(tmp_path / "report.html")
-    page.get_by_role("tab", name="What was read").click()
     assert not [url for url in requested if url.endswith("/pic")]
 
     requested.clear()
     report = page.context.new_page()
     report.goto((tmp_path / "report.html").as_uri())
-    expect(report.locator("#matrix .main-svg").first).to_be_visible()
+    expect(report.locator(".main-svg").first).to_be_visible()
     assert len(requested) == 1
-    for view in (page, report):
-        text = view.locator("body").inner_text().replace("\u2060", "")
+    assert report.locator("img[src='/pic']").count() == 0
+    for text in (seen.replace("\u2060", ""), report.locator("body").inner_text()):
         for written in (*NAMES, *LEVELS, "_a_ *b*.csv"):
             assert written in text
-        assert view.locator("img[src='/pic'], .katex").count() == 0
-
-
-def test_a_bad_file_gets_a_message(open_page, wait_idle):
-    page = open_page("analyse")
-    upload(page, wait_idle, b"a,b,c\n1,2,3\n4,5\n6,7,8\n")
-    expect(page.get_by_test_id("stAlert")).to_contain_text("Line 3 has 2 cells")
-    page.get_by_role("button", name="Choose another file").click()
-    page.get_by_role("button", name="MAR rejected").click()
-    expect(page.locator(".st-key-verdict")).to_contain_text("mar-rejected")

@@ -39,8 +39,7 @@ def show_claim_controls(visit: Visit, found: Diagnosis) -> None:
             st.markdown(f"**You vouch that** {literal(claim_text(claim))}.")
             undo, name = partial(_take_back, visit, claim), f"take back {hash(claim)}"
             button(visit, "Take back", undo, name=name, type="tertiary", icon=":material/undo:")
-    with st.container(gap=None):
-        offers = [own for own in _offers(visit, found) if own.claim not in held]
+    offers = [own for own in _offers(visit, found) if own.claim not in held]
     shown = 0 if held else _MOST_SHOWN
     _show_offers(visit, found, offers[:shown])
     with st.container(gap="xsmall"):
@@ -54,20 +53,24 @@ def show_claim_controls(visit: Visit, found: Diagnosis) -> None:
 
 def show_no_claim(visit: Visit, found: Diagnosis) -> None:
     """The picture shows who answers, and nothing of the answers."""
-    lead(diagnosis.headline(found))
-    if offers := _offers(visit, found):
-        claim = offers[0].claim
-        counting = partial(found.rates, claim.unrelated_to[0], [claim.column])
-        rates = work.kept(visit, "Counting the gaps", counting)
-        show(push_figure(rates), "push", alt="How often the column is missing, by group")
-    say(diagnosis.candidates_sentence(found))
-    if offers:
-        say("If you can't say yes, go on: the next step needs no claim.")
-    else:
+    if not (offers := _offers(visit, found)):
+        lead(diagnosis.headline(found))
+        say(diagnosis.candidates_sentence(found))
         say(
             f"If you know of one, choose “{_OWN}”. Or go on, as most studies must: the next step "
             "shows how far the missing values would have to differ to change your answer."
         )
+    else:
+        claim = offers[0].claim
+        column, mover = (diagnosis.named(found, [own]) for own in claim.columns[:2])
+        lead(
+            f"Whether {column} is recorded goes with {mover}. If {column} itself does not, "
+            "that can test MAR."
+        )
+        counting = partial(found.rates, claim.unrelated_to[0], [claim.column])
+        rates = work.kept(visit, "Counting the gaps", counting, claim)
+        show(push_figure(rates), "push", alt="How often the column is missing, by group")
+        say(diagnosis.candidates_sentence(found), "If not, go on: the next step needs no claim.")
 
 
 def show_each_claim(result: MarTestResult) -> None:
@@ -77,8 +80,11 @@ def show_each_claim(result: MarTestResult) -> None:
             st.markdown(f"{badge(test.verdict)} {literal(claim_text(test.claim))}")
 
 
-def _offers(visit: Visit, found: Diagnosis) -> tuple[Candidate, ...]:
-    return work.kept(visit, "Looking for columns that could test MAR", lambda: found.offers)
+def _offers(visit: Visit, found: Diagnosis) -> list[Candidate]:
+    """Last come those on a column that step 1 still asks about, such as a weight."""
+    offers = work.kept(visit, "Looking for columns that could test MAR", lambda: found.offers)
+    doubted = {doubt.column for doubt in found.table.doubts}
+    return sorted(offers, key=lambda own: bool(doubted.intersection(own.claim.columns[:2])))
 
 
 def _show_offers(visit: Visit, found: Diagnosis, offers: Sequence[Candidate]) -> None:

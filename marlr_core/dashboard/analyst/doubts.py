@@ -15,7 +15,7 @@ from marlr_core.phrases import counted
 from marlr_core.reading.contents import Contents
 from marlr_core.table.table import Table
 
-_MOST_SHOWN, _MOST_LISTED, _MOST_IN_BRIEF = 3, 100, 2
+_MOST_SHOWN, _MOST_LISTED, _MOST_IN_BRIEF = 3, 100, 4
 
 
 def guesses_of(contents: Contents, table: Table | None) -> list[Doubt]:
@@ -28,13 +28,12 @@ def show_doubts(visit: Visit, contents: Contents | None, table: Table | None) ->
     if contents:
         questions = [*contents.doubts, *(table.doubts if table else ())]
         _show_list(visit, "Only you can know", "question", questions, is_open=True)
-        _show_list(visit, "Taken for granted", "note", guesses_of(contents, table), is_open=False)
+        _show_list(visit, "How it was read", "note", guesses_of(contents, table), is_open=False)
     if answers := visit.standing_answers:
         st.markdown("**Your answers**")
     for place, own in enumerate(answers):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            about = f"{own.doubt.column}: " * (own.doubt.column is not None)
-            st.caption(literal(about + own.answer.label), help=literal(own.doubt.sentence))
+            st.caption(f"{literal(own.doubt.sentence)} **{literal(own.answer.label)}.**")
             undo = partial(visit.take_back, own)
             name = f"take back {place} {hash(own.doubt.sentence)}"
             button(visit, "Take back", undo, name=name, type="tertiary", icon=":material/undo:")
@@ -45,9 +44,13 @@ def show_guesses_in_brief(visit: Visit, contents: Contents, table: Table) -> Non
     guesses, questions = guesses_of(contents, table), len(contents.doubts) + len(table.doubts)
     more = [counted(len(guesses) - _MOST_IN_BRIEF, "more note")] * (len(guesses) > _MOST_IN_BRIEF)
     more += [counted(questions, "open question")] * bool(questions)
-    with st.container(gap=None, key="guesses"):
+    if not (guesses or more):
+        return
+    with st.container(horizontal=True, vertical_alignment="center", key="guesses"):
         for guess in guesses[:_MOST_IN_BRIEF]:
-            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            with st.container(
+                horizontal=True, vertical_alignment="center", gap="xsmall", width="content"
+            ):
                 st.caption(literal(guess.sentence), width="content")
                 _show_answers(visit, guess, type="tertiary", icon=":material/undo:", size="small")
         if more:
@@ -80,13 +83,12 @@ def _show_answers(visit: Visit, doubt: Doubt, **look: object) -> None:
     for place, answer in enumerate(doubt.answers):
         action = partial(visit.answer, doubt, answer) if answer.change else partial(_open, visit)
         name = f"answer {place} {hash(doubt.sentence)}"
-        button(visit, literal(answer.label), action, name=name, **look)
+        button(visit, literal(answer.label), action, name=name, wrap=True, **look)
 
 
 def _open(visit: Visit) -> None:
     remember(visit, FILE_DRAWER, True)
-    if st.query_params.get("step", "1") != "1":
-        go_to(1)
+    go_to(1)
 
 
 def _undoing(note: str, contents: Contents) -> tuple[Answer, ...]:

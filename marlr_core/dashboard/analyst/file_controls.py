@@ -29,7 +29,7 @@ _OPEN_LISTS = {
         "cp1251": "Cyrillic (cp1251)",
     },
 }
-_MOST_VALUES = 200
+_VALUES_AT_AN_END = 100
 
 
 def show_file_controls(visit: Visit, contents: Contents | None) -> None:
@@ -41,18 +41,26 @@ def show_file_controls(visit: Visit, contents: Contents | None) -> None:
     def setting(name: str) -> Any:
         return lambda value: visit.read_as(**{name: value})
 
+    def name_sheet(text: str) -> None:
+        visit.read_as(sheet=text or None)
+
     def rows(name: str) -> Any:
         return lambda text: visit.read_as(**{name: parse_rows(text)})
 
     with st.container(horizontal=True):
         narrow: dict[str, Any] = {"width": 240, "empty": "As found"}
-        if len(sheets := visit.view.get("sheets", ())) > 1 or not contents or options.sheet:
-            more = narrow | {"accept_new_options": not sheets}
-            select(visit, "Sheet or table", sheets, options.sheet, setting("sheet"), **more)
+        if len(sheets := visit.view.get("sheets", ())) > 1:
+            select(visit, "Sheet or table", sheets, options.sheet, setting("sheet"), **narrow)
+        elif options.sheet or not contents:  # A refusal keeps the names to itself.
+            label, sheet = "Sheet or table, by name", options.sheet or ""
+            control(visit, st.text_input, label, sheet, name_sheet, width=240)
         for name, (label, words) in _LISTS.items():
             select(visit, label, words, getattr(options, name), setting(name), **narrow)
         for name, words in _OPEN_LISTS.items():
-            more = narrow | {"accept_new_options": True, "help": "Choose one, or type another."}
+            more: dict[str, Any] = narrow | {
+                "accept_new_options": True,
+                "help": "Choose one, or type another.",
+            }
             select(visit, name.title(), words, getattr(options, name), setting(name), **more)
         number(
             visit,
@@ -85,7 +93,7 @@ def show_code_controls(visit: Visit, contents: Contents | None) -> None:
         **typing,
     )
     stated = [name for name, _ in options.missing_in + options.keep_in]
-    names = dict.fromkeys([*(contents.names if contents else ()), *stated])
+    names = [*(contents.names if contents else ()), *stated]
     name = visit.view.get("coded column")
     picker, missing, kept = st.columns(3)
     with picker:
@@ -95,8 +103,7 @@ def show_code_controls(visit: Visit, contents: Contents | None) -> None:
         return
     column = contents[name] if contents and name in contents.names else None
     # Codes lie at the ends of a column of numbers.
-    levels = column.levels if column else []
-    ends = [levels[: _MOST_VALUES // 2], levels[-_MOST_VALUES // 2 :]] if column else []
+    ends = [column.levels[:_VALUES_AT_AN_END], column.levels[-_VALUES_AT_AN_END:]] if column else []
     with missing:
         found = [level for end in ends for level in end.to_pylist()]
         own = values_for(options.missing_in, name)

@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from marlr_core.dashboard.analyst.belief import DRAFTS, PRESETS, Edge, bundled_matches
-from marlr_core.dashboard.analyst.visit import Visit
+from marlr_core.dashboard.analyst.visit import Control, Visit
 from marlr_core.dashboard.analyst.widgets import (
     button,
     control,
@@ -18,6 +18,7 @@ from marlr_core.dashboard.analyst.widgets import (
     several,
 )
 from marlr_core.dashboard.controls import show
+from marlr_core.dashboard.jobs import run_shared
 from marlr_core.dashboard.text import literal
 from marlr_core.diagnosis.diagnose import Diagnosis
 from marlr_core.errors import InputError
@@ -93,7 +94,7 @@ def show_network_controls(visit: Visit, found: Diagnosis) -> None:
     elif belief.way == "file":
         _show_file(visit)
     if belief.way in ("edges", "text") and not belief.is_vouched:
-        button(visit, "I vouch for this network", partial(visit.believe, is_vouched=True))
+        button(visit, "I vouch for this network", partial(_vouch, visit, table))
 
 
 def show_no_network(visit: Visit, table: Table) -> None:
@@ -125,6 +126,11 @@ def show_network_result(visit: Visit, result: MarTestResult) -> None:
     if result.fit is None and not result.learned:
         _explain_claims(visit, result.diagnosis.table, structure)
     _show_graph(structure)
+
+
+def _vouch(visit: Visit, table: Table) -> None:
+    """For these very columns: were one left out later, its edges would turn into claims."""
+    visit.believe(is_vouched=True, columns=visit.belief.names(table))
 
 
 def _explain_claims(visit: Visit, table: Table, structure: Structure) -> None:
@@ -206,12 +212,12 @@ def _show_file(visit: Visit) -> None:
     def load(upload: UploadedFile | None) -> None:
         visit.believe(file=None)
         if upload:
-            visit.believe(file=model_from_file(upload.getvalue(), upload.name))
+            visit.believe(file=run_shared(partial(model_from_file, upload.getvalue(), upload.name)))
 
     key = f"network file {visit.token}"
     upload = st.file_uploader(
         "Network file", list(SUFFIXES), key=key, max_upload_size=MAX_MEGABYTES
     )
-    visit.controls[key] = upload, load  # An uploader takes no value, and comes back empty.
+    visit.controls[key] = Control(upload, load)  # An uploader takes no value, and comes back empty.
     if visit.belief.file and upload is None:
         st.caption(f"Using {literal(visit.belief.file.name)}")

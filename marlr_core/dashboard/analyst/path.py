@@ -25,6 +25,14 @@ _LATER_STEPS = {2: show_who, 3: show_tenable, 4: show_answer, 5: show_take_away}
 _TABS = [f"**{number}**&ensp;{title}" for number, title in enumerate(STEPS, 1)]
 # The button for the next step stands at the foot of the page, and Streamlit would stay there.
 _TO_TOP = "<script>document.querySelector('[data-testid=stMain]').scrollTo(0, 0) // %d</script>"
+# Each step's picture has to fit the first screen of a small laptop, and a paragraph is no code.
+_STYLE = """<style>
+.st-key-file { margin-bottom: -1rem; }
+.st-key-file h2, .st-key-step h3 { padding-top: 0; }
+.st-key-guesses { row-gap: 0; margin: -0.5rem 0; }
+.st-key-methods code { font-family: inherit; font-size: 1rem; }
+.st-key-methods pre { font-family: inherit; }
+</style>"""
 
 
 def show_path(visit: Visit) -> None:
@@ -41,6 +49,8 @@ def show_path(visit: Visit) -> None:
         name="step",
         on_change="rerun",
     )
+    visit.view["step"] = step
+    st.html(_STYLE)
     st.html(_TO_TOP % step, unsafe_allow_javascript=True)
     for number, tab in enumerate(tabs, 1):
         if number != step:

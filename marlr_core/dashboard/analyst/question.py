@@ -17,6 +17,8 @@ from marlr_core.estimates.estimand import MAX_IMPUTATIONS, Estimand, Pairs, by_c
 from marlr_core.estimates.target import Target
 from marlr_core.table.table import Table
 
+_CONTROLS = ("placebo", "control", "usual care", "no")
+
 
 def ask(visit: Visit, **changes: Any) -> None:
     if visit.choices.estimand:
@@ -31,12 +33,27 @@ def suggest(visit: Visit, found: Diagnosis) -> None:
     names = [claim.column for claim in visit.choices.claims]
     if found.dropout and schedule:
         names += [schedule.measures[own.measure][-1] or "" for own in found.dropout.last_values]
-    names += found.patterns.columns
+    names += likely_outcomes(found)
     usable = [name for name in names if name in found.incomplete and name in _usable(table)]
     if usable:
         _set_outcome(visit, table, usable[0])
         if found.dropout and found.dropout.by not in (None, usable[0]):
             _set_by(visit, table, found.dropout.by)
+            # A shift in both arms largely cancels, which would reassure too much.
+            asked = visit.choices.estimand
+            ask(visit, shift_in=asked.contrast[0] if asked and asked.contrast else None)
+
+
+def likely_outcomes(found: Diagnosis) -> list[str]:
+    """The incomplete columns, most missing first, but last those that few would report on."""
+
+    def oddness(name: str) -> tuple[bool, bool, bool]:
+        variable = found.table.rows[name]
+        has_no_number = not variable.is_quantity and len(variable.levels) > 2
+        is_mostly_missing = variable.missing.sum() > variable.recorded.sum()
+        return not variable.is_informative, bool(is_mostly_missing), has_no_number
+
+    return sorted((n for n in found.patterns.columns if n in found.incomplete), key=oddness)
 
 
 def show_question(visit: Visit, table: Table) -> None:
@@ -180,9 +197,10 @@ def _set_by(visit: Visit, table: Table, name: str | None) -> None:
         and variable.is_discrete
         and (len(variable.levels) == 2 or not variable.is_quantity)
     ):
-        # The two largest groups, the later less the earlier, as R takes them.
+        # The two largest groups: the later less the earlier, as R takes them, or less a control.
         largest = sorted(np.argsort(-variable.cases(table.counts), kind="stable")[:2])
-        contrast = variable.labels[largest[1]], variable.labels[largest[0]]
+        earlier, later = (variable.labels[place] for place in largest)
+        contrast = (earlier, later) if later.casefold() in _CONTROLS else (later, earlier)
     ask(
         visit,
         by=name,

@@ -33,33 +33,32 @@ _STOPS = 20
 
 
 def show_answer(visit: Visit, found: Diagnosis) -> None:
-    picture, side = st.columns([2, 1], gap="large")
-    with picture:
-        waiting = st.container(gap=None)
-    with waiting:
-        work.kept(visit, "Looking for an outcome", lambda: found.dropout)
+    work.kept(visit, "Looking for an outcome", lambda: found.dropout)
     suggest(visit, found)
+    picture, side = st.columns([2, 1], gap="large")
     with side:
         show_question(visit, found.table)
-    try:
-        with waiting:
-            choices = visit.in_force(found.table)
-    except InputError as error:
-        with picture:
-            refuse(error)
-            step_button(visit, 3, is_next=False)
-        return
     with picture:
         try:
-            with waiting:
-                answer = work.answer(visit, found, choices)
-            if answer:
+            if answer := work.answer(visit, found, visit.in_force(found.table)):
                 _show_estimate(visit, answer)
             else:
                 lead("Choose the outcome whose mean, share or difference you want to report.")
                 step_button(visit, 5)
         except InputError as error:
             refuse(error)
+            if visit.by_network or visit.choices.claims:
+                st.markdown("Change your question here, or your claim or network in step 3.")
+                step_button(visit, 3, is_next=False)
+            else:
+                st.markdown("Change your question here, or the columns in step 1.")
+                step_button(visit, 1, is_next=False)
+
+
+def main_point(answer: Answer) -> str:
+    """With nothing to tip at, what a claim makes of the number matters most."""
+    is_corrected = answer.claim and not answer.tipping
+    return estimates.claim_sentence(answer) if is_corrected else estimates.sentence(answer)
 
 
 def _show_estimate(visit: Visit, answer: Answer) -> None:
@@ -68,16 +67,16 @@ def _show_estimate(visit: Visit, answer: Answer) -> None:
 
     # No bar here: it would shake the picture at each move of the slider.
     sentences, figure, frame = visit.remembered("drawn", answer, lambda: run_shared(compute))
-    # With nothing to tip at, what a claim makes of the number matters most.
-    second = estimates.claim_sentence(answer) if answer.claim and not answer.tipping else None
-    second = second or next(iter(sentences[1:]), "")
+    second = main_point(answer)
     with st.container(gap=None):
         lead(sentences[0])
         say(second)
     if figure:
-        figure.update_layout(height=310)
-        show(figure, "shift", alt="The estimate as the missing values depart from MAR")
-        _show_slider(visit, answer)
+        # The slider asks the axis's question, and both must fit the first screen.
+        figure.update_layout(height=250, xaxis_title=None)
+        with st.container(gap="xsmall"):
+            show(figure, "shift", alt="The estimate as the missing values depart from MAR")
+            _show_slider(visit, answer)
     show_table(frame)
     say(*(sentence for sentence in sentences[1:] if sentence != second))
     step_button(visit, 5)
@@ -96,11 +95,11 @@ def _show_slider(visit: Visit, answer: Answer) -> None:
     none = float(bool(asked.event))
     shift = none if asked.shift is None else asked.shift
     if asked.event:
-        label = "What if the odds in the missing cases are so many times MAR's?"
+        label = "Shift: the odds in the missing cases are so many times what MAR predicts"
         ratios = [own for own in _ODDS_RATIOS if own <= 1.001 * answer.reach[1]]
         stops = [*ratios, *(float(f"{1 / own:.2g}") for own in ratios)]
     else:
-        label = "What if the missing values are this much higher than MAR predicts?"
+        label = "Shift: the missing values are this much higher than MAR predicts"
         stops = _round_stops(answer.reach[1])
     with st.container(horizontal=True, gap="large"):
         control(
@@ -115,7 +114,7 @@ def _show_slider(visit: Visit, answer: Answer) -> None:
         if asked.contrast:
             select(
                 visit,
-                "In",
+                "Shift in",
                 asked.contrast,
                 asked.shift_in,
                 lambda group: ask(visit, shift_in=group),

@@ -12,6 +12,7 @@ import streamlit as st
 
 from marlr_core.analysis.pipeline import Analysis
 from marlr_core.dashboard.analyst import work
+from marlr_core.dashboard.analyst.step_answer import main_point
 from marlr_core.dashboard.analyst.verdict import show_headline
 from marlr_core.dashboard.analyst.visit import Visit
 from marlr_core.dashboard.analyst.widgets import button, refuse, remember, say, step_button
@@ -28,12 +29,9 @@ from marlr_core.report.repeat import command_line, python_lines
 def show_take_away(visit: Visit, found: Diagnosis) -> None:
     slot = st.empty()  # Takes the earlier buttons away while the work goes on.
     try:
-        with st.container(gap=None):
-            analysis = work.analysis(visit, found)
-            result = work.words(visit, analysis.result)
-            texts = work.kept(
-                visit, "Writing the report", partial(_texts, analysis), analysis.choices
-            )
+        analysis = work.analysis(visit, found)
+        result = work.words(visit, analysis.result)
+        texts = work.kept(visit, "Writing the report", partial(_texts, analysis), analysis.choices)
     except InputError as error:
         with slot.container():
             refuse(error)
@@ -43,12 +41,12 @@ def show_take_away(visit: Visit, found: Diagnosis) -> None:
                     step_button(visit, step, is_next=False)
         return
     with slot.container():
-        with st.container(gap=None):
+        with st.container(gap="xsmall"):
             show_headline(result)
             say(texts["answer"])
         _show_downloads(visit, analysis, texts)
         st.markdown("**A paragraph for your methods section**")
-        st.code(texts["methods"], language=None, wrap_lines=True)
+        st.container(key="methods").code(texts["methods"], language=None, wrap_lines=True)
         command, python = st.columns(2)
         command.markdown("**The command that repeats this**, in the folder that holds the file")
         command.code(texts["command"], language=None, wrap_lines=True)
@@ -58,8 +56,9 @@ def show_take_away(visit: Visit, found: Diagnosis) -> None:
 
 def _texts(analysis: Analysis) -> dict[str, str]:
     answer = analysis.answer
+    said = [estimates.headline(answer), main_point(answer)] if answer else []
     return {
-        "answer": estimates.headline(answer) if answer else "",
+        "answer": " ".join(said),
         "methods": methods_paragraph(analysis),
         "command": command_line(analysis.source.path, analysis.choices),
         "python": python_lines(analysis),

@@ -70,9 +70,8 @@ def _show_result(visit: Visit, found: Diagnosis) -> MarTestResult | None:
     if not (visit.by_network or choices.claims):
         show_no_claim(visit, found)
         return None
-    with st.container(gap=None):
-        result = work.words(visit, work.test(visit, found, choices))
-        show_headline(result)
+    result = work.words(visit, work.test(visit, found, choices))
+    show_headline(result)
     show_evidence(result)
     if visit.by_network:
         show_network_result(visit, result)

@@ -37,9 +37,8 @@ def show_what(visit: Visit) -> None:
     contents = found = None
     with picture:
         try:
-            with st.container(gap=None):
-                contents = work.read(visit)
-                found = work.describe(visit)
+            contents = work.read(visit)
+            found = work.describe(visit)
         except InputError as error:
             _show_refusal(visit, error)
         else:
@@ -72,6 +71,9 @@ def _show_gaps(visit: Visit, found: Diagnosis) -> None:
         show(gaps_figure(found.patterns), "gaps", alt="The gaps of each column, along the cases")
     if found.incomplete:
         step_button(visit, 2)
+        return
+    if work.read(visit).doubts:
+        say("But see the questions under “Only you can know”: an answer may reveal gaps.")
         return
     say(diagnosis.next_step(found))
     by_column = found.incomplete_left_out or found.amounts["not_asked"].any()

@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from marlr_core.dashboard.analyst import work
+from marlr_core.dashboard.analyst.question import likely_outcomes
 from marlr_core.dashboard.analyst.visit import Visit
 from marlr_core.dashboard.analyst.widgets import (
     drawer,
@@ -36,15 +37,11 @@ def show_who(visit: Visit, found: Diagnosis) -> None:
     if not found.incomplete:
         show_no_gaps(visit, found)
         return
-    with st.container(gap=None):
-        work.kept(visit, "Comparing the cases", lambda: (found.predictors, found.dropout))
+    work.kept(visit, "Comparing the cases", lambda: (found.predictors, found.dropout))
     if found.dropout:
         _show_dropout(visit, found)
-        step_button(visit, 3)
         st.divider()
     column, comparison = _show_column(visit, found)
-    if not found.dropout:
-        step_button(visit, 3)
     with st.container(gap="xsmall"):
         with (opened := drawer(visit, "The numbers, and Little's test")):
             if opened.open:
@@ -61,27 +58,22 @@ def show_no_gaps(visit: Visit, found: Diagnosis) -> None:
 
 
 def _show_column(visit: Visit, found: Diagnosis) -> tuple[str, Comparison]:
-    names = [name for name in found.patterns.columns if name in found.incomplete]
-    explained = set(found.predictors["column"])
-    column = visit.view.get("gaps in")
+    names, column = likely_outcomes(found), visit.view.get("gaps in")
     if column not in names:
-        column = max(
-            names, key=lambda name: (name in explained, found.table.rows[name].is_informative)
-        )
-    with st.container(gap=None):
-        sentence, comparison = work.kept(
-            visit,
-            "Comparing recorded and missing cases",
-            lambda: (diagnosis.predictor_sentence(found, column), found.comparison(column)),
-            column,
-        )
-        lead(sentence)
+        explained = set(found.predictors["column"])
+        column = next((name for name in names if name in explained), names[0])
+    sentence, comparison = work.kept(
+        visit,
+        "Comparing recorded and missing cases",
+        lambda: (diagnosis.predictor_sentence(found, column), found.comparison(column)),
+        column,
+    )
+    lead(sentence)
     overview, closer = st.columns(2, gap="large")
     with overview:
         figure = differences_figure(comparison, found.alpha)
-        figure.update_layout(height=min(figure.layout.height, 460))
         show(figure, "differences", alt="How the cases that lack the column differ from the rest")
-    others = [own.column for own in comparison.differences]
+    others = [own.column for own in sorted(comparison.differences, key=lambda d: -abs(d.smd))]
     others = list(dict.fromkeys([*found.predictors_of(column), *others]))
     other = visit.view.get("compare on")
     other = other if other in others else next(iter(others), None)
@@ -92,6 +84,8 @@ def _show_column(visit: Visit, found: Diagnosis) -> tuple[str, Comparison]:
         if other:
             figure = distribution_figure(comparison, other)
             show(figure, "distribution", alt="One column in the recorded and the missing cases")
+        if not found.dropout:
+            step_button(visit, 3)
     return column, comparison
 
 
@@ -100,10 +94,11 @@ def _show_dropout(visit: Visit, found: Diagnosis) -> None:
     groups = [name for name in found.table.names if found.table.rows[name].is_informative]
     by = visit.view.get("drop-out by", found.dropout.by)
     by = by if by in groups else None
+    dropout = work.kept(visit, "Following the subjects", partial(found.dropout_by, by), by)
+    first, *rest = diagnosis.dropout_sentences(found)
     with st.container(gap=None):
-        dropout = work.kept(visit, "Following the subjects", partial(found.dropout_by, by), by)
-        first, *rest = diagnosis.dropout_sentences(found)
         lead(first)
+        say(*rest[:2])
     assert dropout
     curves, values = st.columns(2, gap="large")
     with curves:
@@ -112,10 +107,10 @@ def _show_dropout(visit: Visit, found: Diagnosis) -> None:
         if dropout.last_values:
             figure = last_value_figure(dropout, dropout.last_values[0])
             show(figure, "last value", alt="The last value of those who stayed and those who left")
-    with st.container(horizontal=True, gap="large"):
+    with st.container(horizontal=True, gap="large", vertical_alignment="bottom"):
         change = partial(remember, visit, "drop-out by")
         select(visit, "Curves by", groups, by, change, empty="Everybody together", width=240)
-        say(*rest[:2])
+        step_button(visit, 3)
 
 
 def _show_numbers(visit: Visit, found: Diagnosis, column: str, comparison: Comparison) -> None:

@@ -71,7 +71,7 @@ def show_column_controls(visit: Visit, contents: Contents | None, table: Table |
     name = visit.view.get("column")
     left, middle, right = st.columns(3)
     with left:
-        options, change = dict.fromkeys([*names, *named]), partial(remember, visit, "column")
+        options, change = [*names, *named], partial(remember, visit, "column")
         select(visit, "Change one column", options, name, change, empty="Choose a column")
     if name is not None:
         with middle:

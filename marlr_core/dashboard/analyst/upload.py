@@ -44,7 +44,7 @@ def choose_file() -> Visit | None:
         with slot.container():
             _show_start()
         return None
-    with heading, st.container(horizontal=True, vertical_alignment="center"):
+    with heading, st.container(horizontal=True, vertical_alignment="top", key="file"):
         title = visit.example.title if visit.example else visit.source.name
         st.header(literal(title), anchor=False, width="content")
         st.button(
@@ -62,11 +62,13 @@ def _follow_link() -> None:
             opened = _example_visit(link)
             opened.set_aside = visit and (visit.set_aside if visit.example else visit)
             _begin(opened)
-    elif visit and visit.example:
-        if _CLOSE in st.session_state:
+    elif visit and _CLOSE in st.session_state:
+        if visit.example:
             _begin(visit.set_aside)
-        else:
-            st.query_params.update(visit.link)
+    elif visit and not st.query_params:
+        step = visit.view.get("step", 1)
+        if place := {**visit.link, **({"step": str(step)} if step > 1 else {})}:
+            st.query_params.update(place)
 
 
 def _example_visit(link: Mapping[str, str]) -> Visit:
@@ -85,7 +87,7 @@ def _example_visit(link: Mapping[str, str]) -> Visit:
 def _show_start() -> None:
     st.title("Test your data", anchor=False)
     st.markdown(
-        "Has your table gaps? See **what** is missing and **for whom**, whether it can be "
+        "Does your table have gaps? See **what** is missing and **for whom**, whether it can be "
         "**missing at random** (MAR), as imputation and most other methods assume, and whether "
         "that **changes your answer**. Leave with the missing-data section of your paper."
     )

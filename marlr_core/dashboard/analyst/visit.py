@@ -18,6 +18,14 @@ from marlr_core.table.table import Table
 Result = TypeVar("Result")
 
 
+class Control(NamedTuple):
+    """A widget on the page: the value that it shows, what a change does, and its arguments."""
+
+    value: Any
+    change: Callable[[Any], object]
+    looks: object = None
+
+
 class Answered(NamedTuple):
     """An answer to a doubt, with the choices on either side of it."""
 
@@ -37,7 +45,6 @@ class Visit:
         choices: Their model is always "auto": `in_force` puts the network in.
         accepted: The last choices that gave a table.
         view: What is picked or half filled in on the page, and changes no result.
-        controls: For each widget on the page, the value that it shows and what a change does.
     """
 
     source: Source
@@ -50,7 +57,7 @@ class Visit:
     answered: list[Answered] = field(default_factory=list)
     accepted: Choices | None = None
     view: dict[str, Any] = field(default_factory=dict)
-    controls: dict[str, tuple[Any, Callable[[Any], object]]] = field(default_factory=dict)
+    controls: dict[str, Control] = field(default_factory=dict)
     results: dict[str, tuple[object, Any]] = field(default_factory=dict)
     token: str = field(default_factory=lambda: uuid4().hex)
 

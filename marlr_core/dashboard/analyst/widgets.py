@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from marlr_core.dashboard.analyst.visit import Visit
+from marlr_core.dashboard.analyst.visit import Control, Visit
 from marlr_core.dashboard.text import literal
 from marlr_core.errors import InputError
 from marlr_core.phrases import shortened
@@ -30,12 +30,12 @@ def apply_edits(visit: Visit) -> None:
 
     A widget's own callback is lost if the next click stops its run, as after typing it may.
     """
-    for key, (shown, change) in list(visit.controls.items()):
+    for key, drawn in list(visit.controls.items()):
         if key not in st.session_state:
             visit.controls.pop(key, None)
-        elif (value := st.session_state[key]) != shown:
-            _attempt(visit, partial(change, value))
-            visit.controls[key] = value, change
+        elif (value := st.session_state[key]) != drawn.value:
+            _attempt(visit, partial(drawn.change, value))
+            visit.controls[key] = drawn._replace(value=value)
 
 
 def control(
@@ -43,9 +43,12 @@ def control(
 ) -> Any:
     """Draw a Streamlit `widget` at `value`. `name` tells apart two widgets of one label."""
     key = f"{more.pop('name', label)} {visit.token}"
-    if st.session_state.get(key, ...) != value:
+    # Streamlit resets some widgets whose arguments change, which would pass for an edit.
+    looks = {name: own for name, own in more.items() if not callable(own)}
+    drawn = visit.controls.get(key)
+    if st.session_state.get(key, ...) != value or drawn is None or drawn.looks != looks:
         st.session_state[key] = value
-    visit.controls[key] = value, change
+    visit.controls[key] = Control(value, change, looks)
     return widget(label, key=key, **more)
 
 
@@ -111,7 +114,8 @@ def remember(visit: Visit, name: str, value: object) -> None:
 
 def go_to(step: int) -> None:
     """The step is in the link, so that the browser's Back leads to the step before."""
-    st.query_params["step"] = str(step)
+    if st.query_params.get("step") != str(step):
+        st.query_params["step"] = str(step)
 
 
 def step_button(visit: Visit, step: int, *, is_next: bool = True) -> None:

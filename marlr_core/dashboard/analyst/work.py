@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
+import streamlit as st
+
 from marlr_core.analysis import pipeline
 from marlr_core.analysis.choices import Choices
 from marlr_core.analysis.pipeline import Analysis
@@ -21,10 +23,13 @@ from marlr_core.report.result import MarTestResult, worded
 
 Result = TypeVar("Result")
 
+DESCRIBING = "Looking for gaps"
+
 
 def kept(visit: Visit, doing: str, task: Callable[[], Result], *settings: object) -> Result:
     """One call on the table, under a bar that says what it is `doing`."""
-    return visit.remembered(doing, _key(visit, settings), partial(_whole, doing, task))
+    with st.empty():  # Holds the bar's place, or all below would be drawn anew in the next run.
+        return visit.remembered(doing, _key(visit, settings), partial(_whole, doing, task))
 
 
 def kept_in_parts(
@@ -36,13 +41,15 @@ def kept_in_parts(
         with progress_bar(doing) as progress, shared_workers():
             return task(progress)
 
-    return visit.remembered(doing, _key(visit, settings), work)
+    with st.empty():
+        return visit.remembered(doing, _key(visit, settings), work)
 
 
 def read(visit: Visit) -> Contents:
     task = partial(pipeline.read, visit.source, visit.choices)
     reading = partial(_whole, "Reading the file", task)
-    return visit.remembered("contents", visit.choices.reading, reading)
+    with st.empty():
+        return visit.remembered("contents", visit.choices.reading, reading)
 
 
 def describe(visit: Visit) -> Diagnosis:
@@ -54,10 +61,10 @@ def describe(visit: Visit) -> Diagnosis:
         _ = gaps_sentence(found), found.patterns, found.table.guesses, found.table.doubts
         return found
 
-    found = kept(visit, "Looking for gaps", task)
+    found = kept(visit, DESCRIBING, task)
     if visit.view.get("shaped") != (shaped := _key(visit, ())):
         # Results on an earlier table would keep it in memory until their step is opened again.
-        visit.results = {n: visit.results[n] for n in ("contents", "Looking for gaps")}
+        visit.results = {n: visit.results[n] for n in ("contents", DESCRIBING)}
         visit.view["shaped"] = shaped
     visit.accepted = choices
     return found

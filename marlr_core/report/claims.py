@@ -106,7 +106,7 @@ def shift_sentence(test: ClaimTest) -> str:
     if low <= 0 <= high:
         return (
             f"The missing values could still be up to {_number(-low)} lower or {_number(high)} "
-            f"higher on average than MAR predicts, but no more ({confidence})."
+            f"higher on average than MAR predicts ({confidence})."
         )
     near, far = sorted(map(abs, (low, high)))
     return (

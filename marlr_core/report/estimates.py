@@ -128,7 +128,8 @@ def claim_sentence(answer: Answer) -> str:
     return (
         f"If your claim holds, the missing outcomes differ from MAR's by {kind} of {shift} ({low} "
         f"to {high}), and the {answer.estimand.measure} is {shown(answer, answer.claim.estimate)} "
-        f"({span(answer, answer.claim.low, answer.claim.high)})."
+        f"({span(answer, answer.claim.low, answer.claim.high)}). This shift differs from the "
+        "test's, since it allows for skew and starts from the imputations."
     )
 
 

@@ -53,7 +53,7 @@ def null_figure(result: MarTest) -> go.Figure:
             y=[top / 2],
             mode="markers+text",
             marker={"symbol": "triangle-left", "size": 18, "color": theme.OBSERVED},
-            text=[f" {name}, far off the scale"],
+            text=[f" {name},<br> far off the scale"],
             textposition="middle right",
             showlegend=False,
             hoverinfo="skip",

@@ -61,9 +61,16 @@ def test_a_download_holds_what_was_typed_and_back_retraces_the_steps(open_page, 
 
     page.get_by_role("tab", name="Does it change").click()
     expect(page.get_by_test_id("stSlider")).to_be_in_viewport(ratio=1)
+    page.get_by_text("Subgroup and more").click()
+    exact = page.get_by_role("spinbutton", name="An exact shift")
+    exact.wait_for()
+    for _ in range(5):  # Faster than the page answers, and each move also sets the other field.
+        page.get_by_role("slider").press("ArrowRight", delay=150)
+    expect(exact).to_have_value("100")
     page.get_by_role("spinbutton", name="My conclusion tips at").fill("3000")
     shown = json.loads(download(page, "Result").path().read_text())
     assert (shown["verdict"], shown["estimate"]["threshold"]) == ("mar-rejected", 3000)
+    assert shown["estimate"]["estimand"]["shift"] == 100
 
     page.go_back()
     expect(page.get_by_text("stays significantly below 3000").first).to_be_visible()

@@ -30,7 +30,7 @@ def test_the_histogram_holds_every_resample_with_both_marks(result):
 
 def test_a_far_statistic_is_an_arrow_with_its_value(result):
     arrow = null_figure(replace(result, statistic=-5.0)).data[-1]
-    assert "−5.00, far off the scale" in arrow.text[0]
+    assert "−5.00,<br> far off the scale" in arrow.text[0]
 
 
 def test_a_tiny_statistic_is_written_in_plain_digits(result):

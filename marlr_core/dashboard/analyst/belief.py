@@ -13,14 +13,14 @@ from marlr_core.table.variable import Kind
 
 Edge = tuple[str, str]
 
-PRESETS, DRAFTS = ("independent", "naive-bayes", "saturated"), ("tree", "learned")
+PRESETS = ("independent", "naive-bayes", "saturated")
 
 
 @dataclass(frozen=True)
 class Belief:
     """
     Attributes:
-        way: A preset, a draft, "edges", "text" or "file". None states no network.
+        way: A preset, "tree", "learned", "edges", "text" or "file". None states no network.
         columns: Those of a preset or of the drawn edges. With none, all that have usable values.
         edges: As drawn. One whose column is not among `columns` waits for it to come back.
         text: As typed, until an edge is changed. It may not be a model yet.

@@ -33,7 +33,7 @@ def show_doubts(visit: Visit, contents: Contents | None, table: Table | None) ->
         st.markdown("**Your answers**")
     for place, own in enumerate(answers):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            st.caption(f"{literal(own.doubt.sentence)} **{literal(own.answer.label)}.**")
+            st.caption(f"**{literal(own.answer.label)}.** Before: {literal(own.doubt.sentence)}")
             undo = partial(visit.take_back, own)
             name = f"take back {place} {hash(own.doubt.sentence)}"
             button(visit, "Take back", undo, name=name, type="tertiary", icon=":material/undo:")

@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from marlr_core.dashboard.analyst.belief import DRAFTS, PRESETS, Edge, bundled_matches
+from marlr_core.dashboard.analyst.belief import PRESETS, Edge, bundled_matches
 from marlr_core.dashboard.analyst.visit import Control, Visit
 from marlr_core.dashboard.analyst.widgets import (
     button,
@@ -116,16 +116,16 @@ def show_no_network(visit: Visit, table: Table) -> None:
 def show_network_result(visit: Visit, result: MarTestResult) -> None:
     if (structure := result.structure) is None:
         return
+    if result.fit is None and not result.learned:
+        _explain_claims(visit, result.diagnosis.table, structure)
+    _show_graph(structure)
     if visit.belief.way not in ("edges", "text"):
 
         def edit() -> None:
             visit.belief = visit.belief.redrawn(structure, is_vouched=not result.learned)
 
-        label = "Edit this draft" if visit.belief.way in DRAFTS else "Edit this network"
+        label = "Edit this draft" if result.learned else "Edit this network"
         button(visit, label, edit, icon=":material/edit:")
-    if result.fit is None and not result.learned:
-        _explain_claims(visit, result.diagnosis.table, structure)
-    _show_graph(structure)
 
 
 def _vouch(visit: Visit, table: Table) -> None:
@@ -218,6 +218,8 @@ def _show_file(visit: Visit) -> None:
     upload = st.file_uploader(
         "Network file", list(SUFFIXES), key=key, max_upload_size=MAX_MEGABYTES
     )
-    visit.controls[key] = Control(upload, load)  # An uploader takes no value, and comes back empty.
+    visit.controls[key] = Control(
+        key, upload, load
+    )  # An uploader takes no value, and comes back empty.
     if visit.belief.file and upload is None:
         st.caption(f"Using {literal(visit.belief.file.name)}")

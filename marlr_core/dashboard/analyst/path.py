@@ -27,9 +27,11 @@ _TABS = [f"**{number}**&ensp;{title}" for number, title in enumerate(STEPS, 1)]
 _TO_TOP = "<script>document.querySelector('[data-testid=stMain]').scrollTo(0, 0) // %d</script>"
 # Each step's picture has to fit the first screen of a small laptop, and a paragraph is no code.
 _STYLE = """<style>
-.st-key-file { margin-bottom: -1rem; }
-.st-key-file h2, .st-key-step h3 { padding-top: 0; }
-.st-key-guesses { row-gap: 0; margin: -0.5rem 0; }
+.st-key-file { margin-bottom: -1rem; row-gap: 0; }
+.st-key-file h2 { padding: 0.5rem 0; }
+.st-key-step h3 { padding-top: 0; }
+.st-key-guesses { margin: -0.5rem 0; }
+.st-key-guesses, .st-key-guesses div { row-gap: 0; }
 .st-key-methods code { font-family: inherit; font-size: 1rem; }
 .st-key-methods pre { font-family: inherit; }
 </style>"""

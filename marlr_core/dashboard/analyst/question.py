@@ -17,6 +17,7 @@ from marlr_core.estimates.estimand import MAX_IMPUTATIONS, Estimand, Pairs, by_c
 from marlr_core.estimates.target import Target
 from marlr_core.table.table import Table
 
+_MORE = "Subgroup and more"
 _CONTROLS = ("placebo", "control", "usual care", "no")
 
 
@@ -80,7 +81,9 @@ def show_question(visit: Visit, table: Table) -> None:
         lambda value: ask(visit, threshold=value),
         placeholder="No effect" if asked.by else "A share, as 0.5" if asked.event else "A value",
     )
-    with (opened := drawer(visit, "Subgroup and more")):
+    if asked.among or asked.outcomes[1:]:
+        visit.view.setdefault(_MORE, True)
+    with (opened := drawer(visit, _MORE)):
         if opened.open:
             _show_more(visit, table, asked)
 
@@ -94,8 +97,6 @@ def _show_event(visit: Visit, table: Table, asked: Estimand) -> None:
 
     chosen, name = by_column(asked.event).get(asked.outcome, []), f"event {asked.outcome}"
     show_levels(visit, "The share where it is", table, asked.outcome, chosen, change, name=name)
-    if asked.outcomes[1:]:
-        visit.view.setdefault("Subgroup and more", True)
 
 
 def _show_contrast(visit: Visit, table: Table, asked: Estimand) -> None:

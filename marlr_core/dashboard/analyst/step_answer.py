@@ -1,8 +1,8 @@
 """Step 4: the analyst's number, over a shift that they drag."""
 
 import math
-from typing import Any
 
+import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
@@ -30,12 +30,13 @@ from marlr_core.report import estimates
 _ODDS_RATIOS = (1.1, 1.25, 1.5, 1.75, 2, 2.5, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100, 300, 1000)
 # The slider has at least this many stops on either side of MAR.
 _STOPS = 20
+_SHIFTED = "Your shift"
 
 
 def show_answer(visit: Visit, found: Diagnosis) -> None:
     work.kept(visit, "Looking for an outcome", lambda: found.dropout)
     suggest(visit, found)
-    picture, side = st.columns([2, 1], gap="large")
+    picture, side = st.columns([2, 1], gap="medium")
     with side:
         show_question(visit, found.table)
     with picture:
@@ -44,7 +45,6 @@ def show_answer(visit: Visit, found: Diagnosis) -> None:
                 _show_estimate(visit, answer)
             else:
                 lead("Choose the outcome whose mean, share or difference you want to report.")
-                step_button(visit, 5)
         except InputError as error:
             refuse(error)
             if visit.by_network or visit.choices.claims:
@@ -53,6 +53,8 @@ def show_answer(visit: Visit, found: Diagnosis) -> None:
             else:
                 st.markdown("Change your question here, or the columns in step 1.")
                 step_button(visit, 1, is_next=False)
+            return
+    step_button(visit, 5)
 
 
 def main_point(answer: Answer) -> str:
@@ -62,7 +64,7 @@ def main_point(answer: Answer) -> str:
 
 
 def _show_estimate(visit: Visit, answer: Answer) -> None:
-    def compute() -> tuple[list[str], go.Figure | None, Any]:
+    def compute() -> tuple[list[str], go.Figure | None, pd.DataFrame]:
         return estimates.sentences(answer), shift_figure(answer), estimates.side_by_side(answer)
 
     # No bar here: it would shake the picture at each move of the slider.
@@ -74,12 +76,15 @@ def _show_estimate(visit: Visit, answer: Answer) -> None:
     if figure:
         # The slider asks the axis's question, and both must fit the first screen.
         figure.update_layout(height=250, xaxis_title=None)
+        for _, number, interval, _ in frame[frame["Method"] == _SHIFTED].to_numpy():
+            name = f"{_SHIFTED}: {number} ({interval})"
+            figure.update_traces(name=name, selector={"name": _SHIFTED})
         with st.container(gap="xsmall"):
             show(figure, "shift", alt="The estimate as the missing values depart from MAR")
             _show_slider(visit, answer)
     show_table(frame)
-    say(*(sentence for sentence in sentences[1:] if sentence != second))
-    step_button(visit, 5)
+    # The yardstick speaks of the tipping point, which is therefore said again.
+    say(*(own for own in sentences[1:] if own != second or estimates.yardstick(answer)))
     if figure and answer.estimand.contrast:
         with (opened := drawer(visit, "A shift of its own in each group")):
             if opened.open and (
@@ -101,7 +106,7 @@ def _show_slider(visit: Visit, answer: Answer) -> None:
     else:
         label = "Shift: the missing values are this much higher than MAR predicts"
         stops = _round_stops(answer.reach[1])
-    with st.container(horizontal=True, gap="large"):
+    with st.container(horizontal=True, gap="medium"):
         control(
             visit,
             st.select_slider,

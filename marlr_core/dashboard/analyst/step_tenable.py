@@ -25,6 +25,7 @@ from marlr_core.dashboard.analyst.verdict import (
 )
 from marlr_core.dashboard.analyst.visit import Visit
 from marlr_core.dashboard.analyst.widgets import control, refuse, step_button
+from marlr_core.dashboard.text import literal
 from marlr_core.diagnosis.diagnose import Diagnosis
 from marlr_core.errors import InputError
 from marlr_core.report.result import MarTestResult
@@ -36,7 +37,7 @@ def show_tenable(visit: Visit, found: Diagnosis) -> None:
     if not (found.incomplete or visit.choices.claims or visit.by_network):
         show_no_gaps(visit, found)
         return
-    evidence, side = st.columns([4, 3], gap="large")
+    evidence, side = st.columns([4, 3], gap="medium")
     with side:
         control(
             visit,
@@ -51,6 +52,8 @@ def show_tenable(visit: Visit, found: Diagnosis) -> None:
         )
         show_bundled_offer(visit, found.table)
         (show_network_controls if visit.by_network else show_claim_controls)(visit, found)
+        if visit.by_network and visit.example and visit.example.model != "auto":
+            st.caption(literal(f"About this example: {visit.example.story}"))
     result = None
     # Emptied first, so that no verdict stands beside a belief that has changed.
     with evidence, st.empty().container():
@@ -58,7 +61,7 @@ def show_tenable(visit: Visit, found: Diagnosis) -> None:
             result = _show_result(visit, found)
         except InputError as error:
             refuse(error)
-        step_button(visit, 4)
+    step_button(visit, 4)
     show_numbers(visit, result)
 
 
@@ -72,10 +75,12 @@ def _show_result(visit: Visit, found: Diagnosis) -> MarTestResult | None:
         return None
     result = work.words(visit, work.test(visit, found, choices))
     show_headline(result)
-    show_evidence(result)
-    if visit.by_network:
+    if result.learned:  # A draft is about its graph.
         show_network_result(visit, result)
-        show_power(visit, result, choices)
-    else:
+    show_evidence(result)
+    show_power(visit, result, choices)
+    if not visit.by_network:
         show_each_claim(result)
+    elif not result.learned:
+        show_network_result(visit, result)
     return result

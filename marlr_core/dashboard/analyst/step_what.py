@@ -33,7 +33,7 @@ _MOST_RECODES = 30
 
 
 def show_what(visit: Visit) -> None:
-    picture, side = st.columns([5, 3], gap="large")
+    picture, side = st.columns([5, 3], gap="medium")
     contents = found = None
     with picture:
         try:
@@ -49,6 +49,8 @@ def show_what(visit: Visit) -> None:
             story = [visit.example.story, visit.example.credit] if visit.example else []
             st.caption(literal(" ".join([*story, reading.overview(contents, table)])))
         show_doubts(visit, contents, table)
+    if found and found.incomplete:
+        step_button(visit, 2)
 
     drawers = {
         CODES_DRAWER: partial(show_code_controls, visit, contents),
@@ -70,7 +72,6 @@ def _show_gaps(visit: Visit, found: Diagnosis) -> None:
     if found.patterns.columns:
         show(gaps_figure(found.patterns), "gaps", alt="The gaps of each column, along the cases")
     if found.incomplete:
-        step_button(visit, 2)
         return
     if work.read(visit).doubts:
         say("But see the questions under “Only you can know”: an answer may reveal gaps.")

@@ -69,7 +69,7 @@ def _show_column(visit: Visit, found: Diagnosis) -> tuple[str, Comparison]:
         column,
     )
     lead(sentence)
-    overview, closer = st.columns(2, gap="large")
+    overview, closer = st.columns(2, gap="medium")
     with overview:
         figure = differences_figure(comparison, found.alpha)
         show(figure, "differences", alt="How the cases that lack the column differ from the rest")
@@ -100,14 +100,14 @@ def _show_dropout(visit: Visit, found: Diagnosis) -> None:
         lead(first)
         say(*rest[:2])
     assert dropout
-    curves, values = st.columns(2, gap="large")
+    curves, values = st.columns(2, gap="medium")
     with curves:
         show(dropout_figure(dropout), "drop-out", alt="The share still in the study, by visit")
     with values:
         if dropout.last_values:
             figure = last_value_figure(dropout, dropout.last_values[0])
             show(figure, "last value", alt="The last value of those who stayed and those who left")
-    with st.container(horizontal=True, gap="large", vertical_alignment="bottom"):
+    with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
         change = partial(remember, visit, "drop-out by")
         select(visit, "Curves by", groups, by, change, empty="Everybody together", width=240)
         step_button(visit, 3)

@@ -1,6 +1,7 @@
 """The visitor's file or example. It lives in their session, in memory only."""
 
 from collections.abc import Mapping
+from contextlib import closing
 from functools import partial
 
 import streamlit as st
@@ -10,13 +11,17 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from marlr_core.analysis.choices import Choices
 from marlr_core.analysis.examples import EXAMPLES, example_source
-from marlr_core.analysis.pipeline import Source
+from marlr_core.analysis.pipeline import Source, describe, read
 from marlr_core.analysis.reminder import LIMITS
 from marlr_core.dashboard.analyst.belief import belief_in
 from marlr_core.dashboard.analyst.visit import Visit
 from marlr_core.dashboard.analyst.widgets import refuse
+from marlr_core.dashboard.controls import show
+from marlr_core.dashboard.jobs import cached_tasks
 from marlr_core.dashboard.text import literal
+from marlr_core.diagnosis.gaps import Patterns
 from marlr_core.errors import InputError
+from marlr_core.figures.diagnosis_gaps import gaps_figure
 from marlr_core.reading.sheet import MAX_BYTES
 
 _FEATURED = ("reminder", "trial", "slovenia")
@@ -44,8 +49,8 @@ def choose_file() -> Visit | None:
         with slot.container():
             _show_start()
         return None
-    with heading, st.container(horizontal=True, vertical_alignment="top", key="file"):
-        title = visit.example.title if visit.example else visit.source.name
+    with heading, st.container(horizontal=True, vertical_alignment="center", key="file"):
+        title = f"Example: {visit.example.title}" if visit.example else visit.source.name
         st.header(literal(title), anchor=False, width="content")
         st.button(
             "Choose another file", _CLOSE, on_click=_close, type="tertiary", icon=":material/close:"
@@ -86,27 +91,36 @@ def _example_visit(link: Mapping[str, str]) -> Visit:
 
 def _show_start() -> None:
     st.title("Test your data", anchor=False)
-    st.markdown(
-        "Does your table have gaps? See **what** is missing and **for whom**, whether it can be "
-        "**missing at random** (MAR), as imputation and most other methods assume, and whether "
-        "that **changes your answer**. Leave with the missing-data section of your paper."
-    )
-    st.file_uploader(
-        "CSV or other text, Excel, SPSS, Stata, SAS, R, Parquet or ARFF",
-        key="table upload",
-        on_change=_open_upload,
-        max_upload_size=MAX_BYTES >> 20,
-    )
-    st.caption(
-        "Your file stays in the server's memory, where no other visitor can see it. "
-        "Reloading the page forgets it."
-    )
+    start, preview = st.columns([2, 1], gap="large", vertical_alignment="center")
+    with start:
+        st.markdown(
+            "Does your table have gaps? See **what** is missing and **for whom**, whether it can "
+            "be **missing at random** (MAR), as imputation assumes, and whether that **changes "
+            "your answer**. Leave with the missing-data section of your paper."
+        )
+        st.file_uploader(
+            "CSV or other text, Excel, SPSS, Stata, SAS, R, Parquet or ARFF",
+            key="table upload",
+            on_change=_open_upload,
+            max_upload_size=MAX_BYTES >> 20,
+        )
+        st.caption(
+            "Your file stays in the server's memory, where no other visitor can see it. "
+            "Reloading the page forgets it."
+        )
     st.subheader("Or try an example", anchor=False)
     _show_examples(_FEATURED)
     with st.expander("Examples of testing with a network", type="compact"):
         others = [key for key in EXAMPLES if key not in _FEATURED]
         _show_examples(tuple(others[:3]))
         _show_examples(tuple(others[3:]))
+    # Drawing it also loads, here and in the browser, all that an upload's first picture needs.
+    with preview, closing(cached_tasks(_patterns_of, ["trial"])) as patterns:
+        show(gaps_figure(next(patterns)), "preview", alt="The gaps in a trial with drop-out")
+
+
+def _patterns_of(example: str) -> Patterns:
+    return describe(read(example_source(example), Choices()), Choices()).patterns
 
 
 def _show_examples(keys: tuple[str, ...]) -> None:

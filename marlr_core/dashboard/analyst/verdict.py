@@ -42,6 +42,11 @@ def show_evidence(result: MarTestResult) -> None:
     elif not result.claim and len(result.null_distribution):
         show(null_figure(result), "null", alt="The statistic among its resampled values")
     say(result.explanation, *(conflict.sentence for conflict in result.conflicts[:1]))
+    if result.n_resamples and not result.claim:
+        st.caption(
+            f"p = {result.pvalue:.2g} for MAR and the network together, "
+            f"and {result.model_pvalue:.2g} for the network alone."
+        )
     for caveat in result.caveats:
         st.caption(literal(caveat))
     st.markdown(f"**What now?** {literal(result.next_step)}")
@@ -49,7 +54,7 @@ def show_evidence(result: MarTestResult) -> None:
 
 def show_power(visit: Visit, result: MarTestResult, choices: Choices) -> None:
     """The one control that a network's non-rejection asks for."""
-    if not (choices.power or (result.reason is Reason.NO_CONFLICT and result.n_resamples)):
+    if not (result.n_resamples and (choices.power or result.reason is Reason.NO_CONFLICT)):
         return
     control(
         visit,

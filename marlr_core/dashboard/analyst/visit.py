@@ -21,6 +21,7 @@ Result = TypeVar("Result")
 class Control(NamedTuple):
     """A widget on the page: the value that it shows, what a change does, and its arguments."""
 
+    key: str
     value: Any
     change: Callable[[Any], object]
     looks: object = None

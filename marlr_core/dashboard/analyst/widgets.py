@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
+from uuid import uuid4
 
 import pandas as pd
 import streamlit as st
@@ -30,25 +31,27 @@ def apply_edits(visit: Visit) -> None:
 
     A widget's own callback is lost if the next click stops its run, as after typing it may.
     """
-    for key, drawn in list(visit.controls.items()):
-        if key not in st.session_state:
-            visit.controls.pop(key, None)
-        elif (value := st.session_state[key]) != drawn.value:
+    for name, drawn in list(visit.controls.items()):
+        if drawn.key not in st.session_state:
+            visit.controls.pop(name, None)
+        elif (value := st.session_state[drawn.key]) != drawn.value:
             _attempt(visit, partial(drawn.change, value))
-            visit.controls[key] = drawn._replace(value=value)
+            visit.controls[name] = drawn._replace(value=value)
 
 
 def control(
     visit: Visit, widget: Callable[..., Any], label: Any, value: Any, change: Change, **more: Any
 ) -> Any:
     """Draw a Streamlit `widget` at `value`. `name` tells apart two widgets of one label."""
-    key = f"{more.pop('name', label)} {visit.token}"
-    # Streamlit resets some widgets whose arguments change, which would pass for an edit.
-    looks = {name: own for name, own in more.items() if not callable(own)}
-    drawn = visit.controls.get(key)
-    if st.session_state.get(key, ...) != value or drawn is None or drawn.looks != looks:
+    name = more.pop("name", label)
+    looks = {argument: own for argument, own in more.items() if not callable(own)}
+    drawn = visit.controls.get(name)
+    # A value that the page itself changed gets a new widget: the browser may still send the old
+    # widget's value, which would pass for an edit. So would a reset by changed arguments.
+    key = drawn.key if drawn and drawn.value == value else uuid4().hex
+    if not drawn or (drawn.key, drawn.looks) != (key, looks):
         st.session_state[key] = value
-    visit.controls[key] = Control(value, change, looks)
+    visit.controls[name] = Control(key, value, change, looks)
     return widget(label, key=key, **more)
 
 

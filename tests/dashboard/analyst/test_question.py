@@ -67,6 +67,7 @@ def test_the_slider_imputes_nothing(page, monkeypatch):
     opened = page(SURVEY.to_csv(), step="4")
     monkeypatch.setattr(pipeline, "impute", lambda *_: 1 / 0)
     opened.set("Shift:", 400.0).set("My conclusion", 3000.0)
+    assert "Your shift: " in opened.app.get("plotly_chart")[0].proto.spec
     answer = opened.visit.results["answer"][1]
     moved = answer.shifted.estimate - answer.mar.estimate
     assert moved == pytest.approx(400 * SURVEY.frame()["income"].isna().mean())

@@ -12,12 +12,15 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from marlr_core.arrays import Bools, Floats, Ints
-from marlr_core.regression.basis import FREE
+from marlr_core.regression.basis import FREE, STRAIGHT
 from marlr_core.regression.ridge import Fit
 
 # A term that is shrunk to nothing would add no uncertainty, so each keeps about a third of its
 # freedom. A penalty is worth so many times the term's own information.
 _MOST_PENALTY = 2.0
+# With this many of the rarer outcome for each straight term, those terms are hardly shrunk.
+# Shrinking would pull a group in which few answered towards the others.
+_EVENTS_PER_TERM, _WEAK_PENALTY = 20, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +80,11 @@ class Equation:
         information = np.einsum("i,ij,ij->j", fit.weights, own.terms, own.terms)
         usual = np.maximum(information, fit.weights.mean() * len(own.terms) / 10)
         self._penalties = np.minimum(fit.penalties, np.maximum(_MOST_PENALTY * usual, 1))
-        if not logistic:
+        if logistic:
+            events = min(outcome[used].sum(), (1 - outcome[used]).sum())
+            if events >= _EVENTS_PER_TERM * np.count_nonzero(groups <= STRAIGHT):
+                self._penalties[groups == STRAIGHT] = _WEAK_PENALTY
+        else:
             # A level at which nobody answered may lie a standard deviation or so from the rest.
             unexplained = fit.variance / max(float(outcome[used].var()), 1e-300)
             self._penalties[1:][groups[1:] == FREE] = np.clip(unexplained / 4, 1e-4, 0.25)

@@ -22,7 +22,7 @@ from marlr_core.table.table import Table
 
 # A tipping point has several times the estimate's Monte Carlo error, so a small table, whose
 # imputations are cheap, gets more.
-_FEWEST_IMPUTATIONS, _FEWEST_FOR_A_SMALL_COMPARISON, _SMALL = 25, 100, 500
+_FEWEST_IMPUTATIONS, _MOST_TO_START, _CHEAP_CASES = 25, 300, 50_000
 # At 100 for each unit of missing information, the Monte Carlo error is a tenth of the standard
 # error. The rest allows for that information's being an estimate.
 _IMPUTATIONS_PER_INFORMATION = 140
@@ -143,8 +143,8 @@ def prepare(
         unanswered = tuple(find_unanswered(target, source.auxiliaries))
         prepared = replace(prepared, auxiliaries=tuple(source.auxiliaries), unanswered=unanswered)
         imputations: list[Imputation] = []
-        is_small = estimand.by is not None and table.n_cases <= _SMALL
-        wanted = estimand.m or (_FEWEST_FOR_A_SMALL_COMPARISON if is_small else _FEWEST_IMPUTATIONS)
+        cheap = min(_CHEAP_CASES // table.n_cases, _MOST_TO_START) * (estimand.by is not None)
+        wanted = estimand.m or max(_FEWEST_IMPUTATIONS, cheap)
         while len(imputations) < wanted:
             imputations.append(source.draw(len(imputations))[0])
             if progress:

@@ -40,7 +40,9 @@ class Visitor:
         message = BackMsg()
         message.rerun_script.page_name = self._page
         message.rerun_script.query_string = self.query
-        message.rerun_script.widget_states.widgets.extend(self._states.values())
+        shown = {widget.id for kind in ("slider", "file_uploader") for widget in self.shown(kind)}
+        states = (state for widget, state in self._states.items() if widget in shown)
+        message.rerun_script.widget_states.widgets.extend(states)
         self._started.clear()
         self._finished.clear()
         self._asked, self.first_picture = time.perf_counter(), None

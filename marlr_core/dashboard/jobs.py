@@ -139,6 +139,12 @@ def cached_tasks(
             _POOL.withdraw(future)
 
 
+def seconds_between_frames(alone: float) -> float:
+    """How often to redraw a picture that is filling in, so that all such frames together take
+    about as long as those of four visitors."""
+    return alone * max(1, _POOL.visitors / 4)
+
+
 def stop_if_abandoned(stage: str, done: int, total: int) -> None:
     """The `progress` callback for a long task on the pool: ends it if its visitor has moved on."""
     _POOL.checkpoint()
@@ -153,7 +159,7 @@ def progress_bar(waiting_for: str = "Starting") -> Iterator[Progress]:
 
     def progress(stage: str, done: int, total: int) -> None:
         nonlocal drawn_at
-        if time.monotonic() - drawn_at >= _POLL_SECONDS:
+        if time.monotonic() - drawn_at >= seconds_between_frames(_POLL_SECONDS):
             slot.progress(min(1.0, done / max(1, total)), f"{literal(stage)}: {done} of {total}")
             drawn_at = time.monotonic()
 

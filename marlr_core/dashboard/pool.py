@@ -75,6 +75,11 @@ class FairPool:
                 self._results.popitem(last=False)
             return future, True
 
+    @property
+    def visitors(self) -> int:
+        """How many have work running or waiting."""
+        return len(self._queues)
+
     def withdraw(self, future: Future[Any]) -> None:
         """Drop a task that has not started, or end a running one at its next `checkpoint`."""
         if not future.cancel() and not future.done():

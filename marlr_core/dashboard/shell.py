@@ -20,7 +20,12 @@ class Shell:
         self._paths = {f"{base}/{page}" for page in ("", *pages)}
         script = files(__package__).joinpath("browser.js").read_text(encoding="utf-8")
         index = (_STATIC / "index.html").read_text(encoding="utf-8")
-        self._html = index.replace("</head>", f"<script>{script}</script></head>")
+        # Streamlit fetches its largest script only when the first chart is waiting for it.
+        charts = "".join(
+            f'<script type="module" src="./static/js/{path.name}"></script>'
+            for path in _STATIC.glob("static/js/PlotlyChart.*.js")
+        )
+        self._html = index.replace("</head>", f"<script>{script}</script>{charts}</head>")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         is_page = scope.get("method") == "GET" and scope["path"] in self._paths

@@ -1,5 +1,6 @@
 """Loads and compiles the numerical code while the server starts and the browser opens."""
 
+import gc
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -23,6 +24,8 @@ def _warm_up() -> None:
 
     study_run(Scenario(), seed=0, index=0)
     kernels_ready.set()
+    # Each full collection would else walk all the libraries' objects, while every visitor waits.
+    gc.freeze()
 
 
 @asynccontextmanager

@@ -91,7 +91,7 @@ def study_histogram(
                 "showarrow": False,
             }
         ]
-    return theme.styled(go.Figure(traces, layout), height=height)
+    return theme.unchecked(traces, layout, height)
 
 
 def _room_for_a_tail(mcar: Sequence[float]) -> float:

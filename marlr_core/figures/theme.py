@@ -1,6 +1,7 @@
 """The one look of every figure: a colour for each meaning, and a common layout."""
 
 import html
+from collections.abc import Sequence
 from typing import Any
 
 import plotly.graph_objects as go
@@ -51,6 +52,19 @@ def styled(figure: go.Figure, height: int = 360) -> go.Figure:
 
     No text colour is set, so the page's light or dark theme decides it.
     """
+    figure.layout = _styled_layout(figure.layout.to_plotly_json(), height)
+    return figure
+
+
+def unchecked(traces: Sequence[dict[str, Any]], layout: dict[str, Any], height: int) -> go.Figure:
+    """`styled`, for a figure that a whole class redraws: Plotly's checks cost half of an answer.
+
+    Shorthands such as `marker_color`, or a title as a string, are not expanded.
+    """
+    return go.Figure(list(traces), _styled_layout(layout, height), _validate=False)
+
+
+def _styled_layout(layout: dict[str, Any], height: int) -> dict[str, Any]:
     font = {"size": _FONT_SIZE}
     axis = {
         "automargin": True,
@@ -67,11 +81,9 @@ def styled(figure: go.Figure, height: int = 360) -> go.Figure:
         "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "font": font},
     }
     # Streamlit overwrites a template's values, so the defaults go into the layout itself.
-    figure.layout.template = {"layout": {"colorway": SERIES}}
-    layout = figure.layout.to_plotly_json()
+    fixed = {"height": height, "template": {"layout": {"colorway": SERIES}}}
     axes = {"xaxis", "yaxis", *(name for name in layout if name[1:5] == "axis")}
-    figure.layout = _filled(layout, defaults | dict.fromkeys(axes, axis)) | {"height": height}
-    return figure
+    return _filled(layout, defaults | dict.fromkeys(axes, axis)) | fixed
 
 
 def _filled(chosen: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The lesson pages, run without a browser."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 from unittest.mock import patch
 from urllib.parse import parse_qsl
 
+import plotly.graph_objects as go
 import pytest
 from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
@@ -63,6 +65,9 @@ def screen(app):
     charts = " ".join(chart.proto.spec for chart in app.get("plotly_chart"))
     assert not re.search(r"\b(nan|NaN|inf|None)\b|[−-]0\.0+\b", words), words
     assert not re.search(r"\b(nan|NaN|None)\b", charts)
+    for chart in app.get("plotly_chart"):  # The page skips Plotly's checks and shorthands.
+        drawn = json.loads(chart.proto.spec)
+        assert json.loads(go.Figure(drawn).to_json())["layout"] == drawn["layout"]
     return words
 
 

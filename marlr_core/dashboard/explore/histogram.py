@@ -12,7 +12,7 @@ import streamlit as st
 from marlr_core.dashboard.controls import show
 from marlr_core.dashboard.explore.reading import accuracy_note, colour_of, reading, single_kappa
 from marlr_core.dashboard.explore.settings import Settings
-from marlr_core.dashboard.jobs import cached_tasks
+from marlr_core.dashboard.jobs import cached_tasks, seconds_between_frames
 from marlr_core.dashboard.warmup import kernels_ready
 from marlr_core.figures.study import TICKS, Runs, study_histogram
 from marlr_core.simulation.scenario import Scenario
@@ -78,12 +78,11 @@ def show_histogram(
         for done, ((job, runs), row) in enumerate(zip(jobs, results, strict=True), start=1):
             rows[job] = row
             runs.values.append(row["lr"])
-            if done < len(jobs) and (started := time.monotonic()) > next_frame:
+            if done < len(jobs) and time.monotonic() > next_frame:
                 sentence.progress(done / len(jobs), _SIMULATING)
                 with chart():
                     show(figure(None), f"histogram-{done}", alt=_DESCRIPTION)
-                # A busy server draws slowly, and then draws less often.
-                next_frame = started + max(_FRAME_SECONDS, 10 * (time.monotonic() - started))
+                next_frame = time.monotonic() + seconds_between_frames(_FRAME_SECONDS)
 
     def pick() -> None:
         for point in st.session_state.histogram.selection.points[:1]:

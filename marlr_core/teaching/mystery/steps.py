@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from functools import lru_cache
 
-import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 
 from marlr_core.dashboard import controls
@@ -36,6 +37,7 @@ _MOST_SETS = 9999
 _MOST_TABLES = _MOST_SETS * len(Kind)
 _OPENING_TABLE = 2  # One that can be decided, before a student meets those that can't.
 _ROWS_SHOWN = 6
+_TABLES_KEPT = 32  # A class looks at the same few.
 _SMALL_HEIGHT = 250
 _CANNOT_TELL = "can't tell"
 _FRESH_START = {"guess": None, "step": "Look"}
@@ -75,12 +77,17 @@ def _puzzle(*, uncovered: bool = False) -> Mystery:
         move_button("New table", _FRESH_START | {"table": chosen % _MOST_TABLES + 1})
     mystery = draw_mystery(chosen)
     st.markdown(f"**{mystery.briefing}** {ROWS:,} tosses begin:")
-    recorded, full = (table.head(_ROWS_SHOWN) for table in mystery.tables())
+    st.markdown(_first_rows(chosen, uncovered))
+    return mystery
+
+
+@lru_cache(maxsize=_TABLES_KEPT)
+def _first_rows(table: int, uncovered: bool) -> str:
+    recorded, full = (rows.head(_ROWS_SHOWN) for rows in draw_mystery(table).tables())
     holes = ("(" + full + ")" if uncovered else full.map(lambda _: "?")).map(
         lambda cell: coloured(f"**{cell}**", HIDDEN)
     )
-    st.markdown(markdown_table(list(full.columns), recorded.fillna(holes).to_numpy().tolist()))
-    return mystery
+    return markdown_table(list(full.columns), recorded.fillna(holes).to_numpy().tolist())
 
 
 def _checks(numbers: Sequence[int]) -> list[Checks]:
@@ -89,23 +96,33 @@ def _checks(numbers: Sequence[int]) -> list[Checks]:
         return list(results)
 
 
-def _show_clues(recorded: pd.DataFrame, height: int) -> None:
-    shares = clues(recorded)
-    charts = {"hidden": figures.hidden_figure, "heads": figures.heads_figure}
-    for column, (name, draw) in zip(st.columns(2), charts.items(), strict=True):
+@lru_cache(maxsize=_TABLES_KEPT)
+def _clues(table: int, height: int) -> tuple[dict[str, go.Figure], int]:
+    """The pictures, and the number of holes."""
+    recorded = draw_mystery(table).tables()[0]
+    shares, charts = (
+        clues(recorded),
+        {"hidden": figures.hidden_figure, "heads": figures.heads_figure},
+    )
+    drawn = {name: draw(shares[name], height) for name, draw in charts.items()}
+    return drawn, int(recorded["B"].isna().sum())
+
+
+def _show_clues(charts: dict[str, go.Figure]) -> None:
+    for column, (name, figure) in zip(st.columns(2), charts.items(), strict=True):
         with column:
-            controls.show(draw(shares[name], height), f"clue_{name}", alt=f"B {name}, by A and C")
+            controls.show(figure, f"clue_{name}", alt=f"B {name}, by A and C")
 
 
 def look() -> None:
     _guess()
     left, right = stage()
     with left:
-        recorded = _puzzle().tables()[0]
+        charts, holes = _clues(_puzzle().number, HEIGHT)
     with right:
-        _show_clues(recorded, HEIGHT)
+        _show_clues(charts)
         conclude(
-            f"B is hidden in {strong(recorded['B'].isna().sum(), HIDDEN, 0)} tosses. Do the holes"
+            f"B is hidden in {strong(holes, HIDDEN, 0)} tosses. Do the holes"
             " go with another coin? Do the seen B's? Make your guess, then run the checks."
         )
 
@@ -116,7 +133,7 @@ def check() -> None:
     with left:
         mystery = _puzzle()
     with right:
-        _show_clues(mystery.tables()[0], _SMALL_HEIGHT)
+        _show_clues(_clues(mystery.number, _SMALL_HEIGHT)[0])
         [checks] = _checks([mystery.number])
         rows = [
             ["**MCAR check**", "The holes ignore A and C", *_result(checks.mcar_pvalue)],

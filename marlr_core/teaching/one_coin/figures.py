@@ -81,9 +81,8 @@ def _surface(
         "x": _GRID,
         "y": _GRID,
         "z": distance.astype(np.float32),
-        "contours": {"start": 0.1, "end": 0.6, "size": 0.1},
         # Each band is painted over the ones above it, so only lines can be translucent.
-        "contours_coloring": "lines",
+        "contours": {"start": 0.1, "end": 0.6, "size": 0.1, "coloring": "lines"},
         "colorscale": [[0, SEEN], [1, theme.translucent(SEEN, 0.2)]],
         "line": {"width": 2.5},
         "showscale": False,

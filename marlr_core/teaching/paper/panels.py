@@ -70,7 +70,7 @@ def _histogram(panel: Panel, edges: Floats, ceiling: int, height: int) -> go.Fig
         line = {"color": theme.CRITICAL, "dash": "dash"}
         layout["shapes"] = [{"type": "line", "line": line} | place]
     bars = [_bars(series, colour, edges, ceiling) for series, colour in panel.layers]
-    return theme.styled(go.Figure(bars, layout), height)
+    return theme.unchecked(bars, layout, height)
 
 
 def _edges(panels: Sequence[Panel]) -> Floats:

@@ -9,7 +9,7 @@ from typing import TypeVar
 import streamlit as st
 
 from marlr_core.dashboard.controls import seed_input, show, slider, stepped_slider, toggle
-from marlr_core.dashboard.jobs import cached_tasks
+from marlr_core.dashboard.jobs import cached_tasks, seconds_between_frames
 from marlr_core.networks.bundled import MAX_EDGES, credit
 from marlr_core.teaching.paper import figures
 from marlr_core.teaching.paper.alarm import RESAMPLES, AlarmRatios
@@ -146,7 +146,7 @@ def _fill_in(
     planned, drawn_at = sum(series.planned for series in experiment.series), draw("paper-0")
     with closing(experiment.run(cached_tasks)) as steps:
         for done, _ in enumerate(steps, start=1):
-            if time.monotonic() - drawn_at > _FRAME_SECONDS:
+            if time.monotonic() - drawn_at > seconds_between_frames(_FRAME_SECONDS):
                 reading.progress(done / planned, f"Computing: {done} of {planned}")
                 drawn_at = draw(f"paper-{done}")
     draw("paper")

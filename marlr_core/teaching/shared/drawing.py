@@ -54,7 +54,7 @@ def picture(traces: Sequence[dict[str, Any]], height: int = HEIGHT, **layout: An
         "hovermode": False,
         "margin": {"t": 8},
     }
-    return theme.styled(go.Figure(list(traces), defaults | layout), height=height)
+    return theme.unchecked(traces, defaults | layout, height)
 
 
 @dataclass(frozen=True)

@@ -87,8 +87,8 @@ def profiles_figure(table: Floats, fit: Ratio) -> go.Figure:
 
 def catch_figure(agreement: float, hidden: float, example_lr: float) -> go.Figure:
     """LR on MCAR tables as the coins grow more alike, traced as far as `agreement`."""
-    agreements = np.linspace(0.5, agreement, 15)
-    curve = [model.ratio(model.mcar_table(each, hidden)).lr for each in agreements]
+    agreements = np.arange(0.5, agreement + 0.01, 0.025).round(3).tolist()
+    curve = [model.mcar_ratio(each, hidden) for each in agreements]
     traces = [
         line(agreements, curve, "MCAR holes", theme.OBSERVED),
         line([0.5, 1], [example_lr] * 2, "our MNAR table", theme.GREY, 3, dash="dash"),

@@ -6,6 +6,7 @@ gives, for each row, how many of its hidden cases count as B = t. `chance` is P(
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeAlias
 
 import numpy as np
@@ -152,3 +153,8 @@ def ratio(table: Floats) -> Ratio:
     em = float(table[:, 0].sum() / seen) if seen else 0.5
     aim = iterate(table, aim_completion, em, ROUNDS_TO_CONVERGE)[-1].chance
     return Ratio(car_factor(table), face_value(table, em), saturated(table, aim), em, aim)
+
+
+@lru_cache(maxsize=1000)
+def mcar_ratio(agreement: float, hidden: float) -> float:
+    return ratio(mcar_table(agreement, hidden)).lr

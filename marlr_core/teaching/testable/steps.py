@@ -220,7 +220,7 @@ def catch() -> None:
         st.page_link(
             "pages/explore.py", label="Explore LR on larger networks", icon=":material/bar_chart:"
         )
-    lr = model.ratio(table).lr
+    lr = model.mcar_ratio(agreement, hidden)
     with right:
         example_lr = model.ratio(model.example_table()).lr
         figure = figures.catch_figure(agreement, hidden, example_lr)

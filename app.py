@@ -5,6 +5,7 @@ from starlette.middleware import Middleware
 
 from marlr_core.dashboard.gate import Gate, class_link
 from marlr_core.dashboard.history import run_in_place
+from marlr_core.dashboard.memory import CountUploads
 from marlr_core.dashboard.shell import Shell
 from marlr_core.dashboard.top_bar import LOGO, show_top_bar
 from marlr_core.dashboard.warmup import load_pandas, warming_up
@@ -50,7 +51,7 @@ def main() -> None:
 
 
 URLS = [url for members in PAGES.values() for _, url, *_ in members]
-middleware = [Middleware(Shell, URLS)]
+middleware = [Middleware(Shell, URLS), Middleware(CountUploads)]
 if link := class_link():
     middleware.insert(0, Middleware(Gate, link))
 # With a plain script, a link to a page on a cold server would bypass this navigation.

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -38,6 +39,12 @@ def kernel(function: Function) -> Function:
             finally:
                 numba.config.CACHE_DIR = previous
     return cast(Function, compiled)
+
+
+def has_empty_cache(package: ModuleType) -> bool:
+    """Whether the package's kernels can be kept, and none is yet."""
+    folder = _cache_folder(Path(inspect.getfile(package)).parent)
+    return folder is not None and not any(folder.rglob("*.nbi"))
 
 
 class _CheckedCode(CompileResultCacheImpl):  # type: ignore[misc]

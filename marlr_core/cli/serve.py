@@ -32,9 +32,19 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="let in those on your network who have the printed link (not encrypted); "
         "with one of this machine's IPv4 addresses, listen on that one only",
     )
+    group.add_argument(
+        "--upload-memory",
+        type=int,
+        metavar="MB",
+        help="the most that all visitors' uploads may take; default: half of this machine's memory",
+    )
 
 
 def run(args: Namespace) -> None:
+    if args.upload_memory is not None:
+        if args.upload_memory < 1:
+            raise InputError(f"--upload-memory is 1 MB or more, not {args.upload_memory}.")
+        os.environ["MARLR_UPLOAD_MEMORY"] = str(args.upload_memory)
     from streamlit.web.cli import main as streamlit
 
     address = _LOOPBACK if args.share is None else args.share

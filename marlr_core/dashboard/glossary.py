@@ -35,6 +35,14 @@ TERMS = {
         "The log-likelihood ratio per case: the best fit with MAR less the best fit without it."
         " It is at most 0, and further below 0 the more that MAR and the model conflict."
     ),
+    "Claim": (
+        "A model of one sentence, such as “income is unrelated to the reminder”. It tests MAR if"
+        " the reminder changes who answers."
+    ),
+    "Shift δ": (
+        "How much higher the missing values are, on average, than MAR predicts. The *tipping"
+        " point* is the shift at which a conclusion changes."
+    ),
     "ψ and μ": (
         "In the lessons ψ is the chance that a value is *seen*. In the simulations μ is the mean"
         " chance that it is *missing*."

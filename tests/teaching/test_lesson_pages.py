@@ -67,7 +67,8 @@ def screen(app):
     assert not re.search(r"\b(nan|NaN|None)\b", charts)
     for chart in app.get("plotly_chart"):  # The page skips Plotly's checks and shorthands.
         drawn = json.loads(chart.proto.spec)
-        assert json.loads(go.Figure(drawn).to_json())["layout"] == drawn["layout"]
+        layout = {name: part for name, part in drawn["layout"].items() if part != []}
+        assert json.loads(go.Figure(drawn).to_json())["layout"] == layout
     return words
 
 

@@ -40,13 +40,14 @@ def histogram_grid(rows: Sequence[Sequence[Panel]], height: int) -> Grid:
     ceiling = _ceiling(
         [_counts(series, edges[panel.axis]) for panel in panels for series, _ in panel.layers]
     )
+    top = ceiling * (1.5 if any(panel.legend for panel in panels) else 1.15)
     return [
-        [_histogram(panel, edges[panel.axis], ceiling, height // len(rows)) for panel in row]
+        [_histogram(panel, edges[panel.axis], ceiling, top, height // len(rows)) for panel in row]
         for row in rows
     ]
 
 
-def _histogram(panel: Panel, edges: Floats, ceiling: int, height: int) -> go.Figure:
+def _histogram(panel: Panel, edges: Floats, ceiling: int, top: float, height: int) -> go.Figure:
     title = {"text": _title(panel, edges), "font": {"size": 15, "weight": 400}}
     layout: dict[str, Any] = {
         "title": title | {"x": 0.55, "xanchor": "center"},
@@ -59,7 +60,7 @@ def _histogram(panel: Panel, edges: Floats, ceiling: int, height: int) -> go.Fig
             "tickangle": 0,
             "fixedrange": True,
         },
-        "yaxis": {"title": {"text": "Count"}, "range": [0, 1.15 * ceiling], "fixedrange": True},
+        "yaxis": {"title": {"text": "Count"}, "range": [0, top], "fixedrange": True},
         "barmode": "overlay",
         "bargap": 0.06,
         "showlegend": panel.legend,

@@ -106,7 +106,7 @@ def survey() -> None:
 def remind() -> None:
     ask(
         Prediction(
-            "Half get a reminder, by lot. If income had no say in who answers, their mean would be",
+            "Half get a reminder, by lot. Were the gaps MAR, that half's mean would be",
             ("lower", "the same", "higher"),
             "the same",
             "The lot makes the halves alike, and under MAR each gives a fair mean. Now drag the"
@@ -277,8 +277,8 @@ def catch() -> None:
 def coins() -> None:
     ask(
         Prediction(
-            f"Call the reminder coin A, and an income above {RICH:,} coin B. The claim makes them",
-            ("fair", "independent", "always seen"),
+            f"Coin A is the reminder, and B an income above {RICH:,}. The claim makes them",
+            ("fair", "independent"),
             "independent",
             "It is the model of two coins again. The lot makes it true, and a strong reminder gives"
             " it teeth.",

@@ -10,7 +10,6 @@ from contextlib import asynccontextmanager, contextmanager
 from functools import cache
 from importlib import import_module
 
-from joblib import cpu_count
 from streamlit import net_util
 
 from marlr_core.dashboard.memory import free_departed
@@ -48,6 +47,8 @@ def _warm_up() -> None:
 @contextmanager
 def _second_compiler() -> Iterator[None]:
     """On the very first start another core fills the cache too. A process has only one compiler."""
+    from joblib import cpu_count
+
     from marlr_core import likelihood
     from marlr_core.kernels import has_empty_cache
 

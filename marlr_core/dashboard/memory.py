@@ -18,6 +18,8 @@ from streamlit.runtime import Runtime
 
 from marlr_core.errors import InputError
 
+Free = Callable[[], None]
+
 _MEGABYTE = 2**20
 # The rest is for files on their way in, so that a full server can still refuse them in words.
 _SHARE_FOR_TABLES = 0.8
@@ -26,7 +28,7 @@ _UPLOAD_ROUTE = "/_stcore/upload_file/"
 
 class _Holding(NamedTuple):
     size: int
-    free: Callable[[], None] | None
+    free: Free | None
 
 
 class Budget:
@@ -42,12 +44,12 @@ class Budget:
         with self._lock:
             return {session for session, _ in self._held}
 
-    def hold_table(self, session: str, name: str, size: int, free: Callable[[], None]) -> None:
+    def hold_table(self, session: str, name: str, size: int, free: Free) -> None:
         """Set what a table takes, or refuse it. `free` is called when its session ends."""
         self._hold((session, name), _Holding(size, free), int(_SHARE_FOR_TABLES * self.limit))
 
-    def hold_file(self, session: str, name: str, size: int) -> None:
-        self._hold((session, name), _Holding(size, None), self.limit)
+    def hold_file(self, session: str, name: str, size: int, free: Free | None = None) -> None:
+        self._hold((session, name), _Holding(size, free), self.limit)
 
     def release(self, session: str, name: str) -> None:
         with self._lock:

@@ -8,16 +8,18 @@ import streamlit as st
 from starlette.formparsers import MultiPartParser
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from marlr_core.analysis.choices import Choices
 from marlr_core.analysis.examples import EXAMPLES, example_source
 from marlr_core.analysis.pipeline import Source, describe, read
 from marlr_core.analysis.reminder import LIMITS
+from marlr_core.dashboard.analyst import allowance
 from marlr_core.dashboard.analyst.belief import belief_in
 from marlr_core.dashboard.analyst.visit import Visit
 from marlr_core.dashboard.analyst.widgets import refuse
 from marlr_core.dashboard.controls import show
-from marlr_core.dashboard.jobs import cached_tasks
+from marlr_core.dashboard.jobs import cached_tasks, run_shared
 from marlr_core.dashboard.text import literal
 from marlr_core.diagnosis.gaps import Patterns
 from marlr_core.errors import InputError
@@ -55,6 +57,14 @@ def choose_file() -> Visit | None:
         st.button(
             "Choose another file", _CLOSE, on_click=_close, type="tertiary", icon=":material/close:"
         )
+    try:
+        allowance.hold_table(visit)
+    except InputError as error:
+        visit.results.clear()
+        with slot.container():
+            refuse(error)
+            st.button("Try again")
+        return None
     return visit
 
 
@@ -80,7 +90,7 @@ def _example_visit(link: Mapping[str, str]) -> Visit:
     example = EXAMPLES[link["example"]]
     belief = belief_in(example.model)
     return Visit(
-        example_source(link["example"], link),
+        run_shared(partial(example_source, link["example"], link)),
         example,
         link,
         choices=Choices(estimand=example.question),
@@ -131,8 +141,10 @@ def _show_examples(keys: tuple[str, ...]) -> None:
 
 
 def _open_upload() -> None:
-    if upload := st.session_state["table upload"]:
-        _begin(Visit(Source(upload.name, upload.getvalue())))
+    if isinstance(upload := st.session_state["table upload"], UploadedFile):
+        visit = Visit(Source(upload.name, upload.getvalue()), token=upload.file_id)
+        allowance.hold_file(visit)
+        _begin(visit)
         if st.query_params:
             st.query_params.clear()
         context = get_script_run_ctx()
@@ -149,6 +161,6 @@ def _close() -> None:
 def _begin(visit: Visit | None) -> None:
     ended: Visit | None = st.session_state.get("visit")
     while ended and ended is not visit and ended is not (visit and visit.set_aside):
-        ended.close()
+        allowance.release(ended)
         ended = ended.set_aside
     st.session_state["visit"] = visit

@@ -46,6 +46,7 @@ class Visit:
         choices: Their model is always "auto": `in_force` puts the network in.
         accepted: The last choices that gave a table.
         view: What is picked or half filled in on the page, and changes no result.
+        token: Its name in the server's budget, which for an upload is that of its file.
     """
 
     source: Source
@@ -63,9 +64,10 @@ class Visit:
     token: str = field(default_factory=lambda: uuid4().hex)
 
     def close(self) -> None:
-        """The controls refer back to the visit, which would else wait for a full collection."""
-        self.controls.clear()
-        self.results.clear()
+        """Let go of the data now: a visit is in cycles, which may never be collected."""
+        self.source, self.belief = replace(self.source, data=b""), Belief()
+        for held in (self.controls, self.results, self.view, self.answered):
+            held.clear()
 
     def remembered(self, name: str, settings: object, compute: Callable[[], Result]) -> Result:
         """The last result or refusal under `name`, if its `settings` were equal.

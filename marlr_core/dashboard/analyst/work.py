@@ -10,9 +10,11 @@ import streamlit as st
 from marlr_core.analysis import pipeline
 from marlr_core.analysis.choices import Choices
 from marlr_core.analysis.pipeline import Analysis
+from marlr_core.dashboard.analyst import allowance
 from marlr_core.dashboard.analyst.visit import Visit
 from marlr_core.dashboard.jobs import progress_bar, run_shared, shared_workers, stop_if_abandoned
 from marlr_core.diagnosis.diagnose import Diagnosis
+from marlr_core.errors import InputError
 from marlr_core.estimates.answer import Answer
 from marlr_core.mar.network_test.power import RejectionRate
 from marlr_core.mar.test import MarTest
@@ -49,7 +51,13 @@ def read(visit: Visit) -> Contents:
     task = partial(pipeline.read, visit.source, visit.choices)
     reading = partial(_whole, "Reading the file", task)
     with st.empty():
-        return visit.remembered("contents", visit.choices.reading, reading)
+        contents = visit.remembered("contents", visit.choices.reading, reading)
+    visit.view["cells"] = visit.choices.reading, contents.n_rows * len(contents.columns)
+    try:
+        allowance.hold_table(visit)
+    except InputError:
+        st.rerun()  # The page's head refuses it, and drops what was read.
+    return contents
 
 
 def describe(visit: Visit) -> Diagnosis:
@@ -103,7 +111,7 @@ def answer(visit: Visit, found: Diagnosis, choices: Choices) -> Answer | None:
     else:
         unshifted = kept_in_parts(visit, "Estimating", task, settings, choices.model)
     at = partial(unshifted.at, asked.shift, asked.shift_in, asked.threshold)
-    return visit.remembered("answer", (unshifted, asked), at)
+    return visit.remembered("answer", (unshifted, asked), partial(run_shared, at))
 
 
 def analysis(visit: Visit, found: Diagnosis) -> Analysis:

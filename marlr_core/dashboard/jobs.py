@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 from uuid import uuid4
@@ -45,8 +45,27 @@ def _wait(future: Future[Result]) -> Result:
     return future.result()
 
 
+@contextmanager
+def _turn() -> Iterator[None]:
+    """Keep one of the pool's threads idle, so that the page's own thread may work in its place."""
+    begun: Future[None] = Future()
+    over = threading.Event()
+
+    def stand_aside() -> None:
+        begun.set_result(None)
+        over.wait()
+
+    future = _POOL.submit(_visitor(), stand_aside)
+    try:
+        _wait(begun)
+        yield
+    finally:
+        over.set()
+        future.cancel()
+
+
 class _PoolBackend(ParallelBackendBase):  # type: ignore[misc]
-    """Sends one visitor's joblib tasks to the pool."""
+    """Sends one visitor's joblib tasks to the pool. Between calls, the page holds a `turn`."""
 
     supports_return_generator = True
     supports_sharedmem = True
@@ -58,9 +77,18 @@ class _PoolBackend(ParallelBackendBase):  # type: ignore[misc]
         self._futures: WeakSet[Future[Any]] = WeakSet()
         self._aborted = False
         self._lock = threading.Lock()  # Workers submit the next task while the page aborts.
+        self._open_calls = 0
+        self.turn = ExitStack()
 
     def start_call(self) -> None:
         self._aborted = False
+        self._open_calls += 1
+        self.turn.close()
+
+    def stop_call(self) -> None:
+        self._open_calls -= 1
+        if not self._open_calls and not self._aborted:
+            self.turn.enter_context(_turn())
 
     def effective_n_jobs(self, n_jobs: int | None) -> int:
         return max(2, _POOL.cores)  # Told 1, joblib would run the tasks on the page's own thread.
@@ -92,8 +120,10 @@ class _PoolBackend(ParallelBackendBase):  # type: ignore[misc]
 
 @contextmanager
 def shared_workers() -> Iterator[None]:
-    """Put the joblib tasks of the core calls made inside on the shared pool."""
-    with parallel_config(backend=_PoolBackend()):
+    """Put the core calls made inside on the shared pool: their tasks, and the work between."""
+    backend = _PoolBackend()
+    with parallel_config(backend=backend), backend.turn:
+        backend.turn.enter_context(_turn())
         yield
 
 

@@ -36,6 +36,17 @@ def test_core_tasks_and_their_own_tasks_run_on_the_pool_in_order():
     assert results == [(item, "marlr-worker", {"marlr-worker"}) for item in range(50)]
 
 
+def test_the_work_between_tasks_takes_a_turn_of_the_pool_too(pool):
+    with jobs.shared_workers():
+        for _ in range(2):
+            queued = pool.submit("visitor", lambda: None)
+            with pytest.raises(TimeoutError):
+                queued.result(0.05)
+            assert list(run_tasks(abs, [-1, -2])) == [1, 2]
+            assert queued.done()
+    drain(pool)
+
+
 def test_a_tasks_error_reaches_the_page():
     with jobs.shared_workers(), pytest.raises(ZeroDivisionError):
         list(run_tasks(lambda item: 1 / item, [2, 1, 0, 3]))

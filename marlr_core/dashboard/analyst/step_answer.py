@@ -64,12 +64,13 @@ def main_point(answer: Answer) -> str:
 
 
 def _show_estimate(visit: Visit, answer: Answer) -> None:
-    def compute() -> tuple[list[str], go.Figure | None, pd.DataFrame]:
-        return estimates.sentences(answer), shift_figure(answer), estimates.side_by_side(answer)
+    def compute() -> tuple[list[str], str, go.Figure | None, pd.DataFrame]:
+        said = estimates.sentences(answer), main_point(answer)
+        return *said, shift_figure(answer), estimates.side_by_side(answer)
 
     # No bar here: it would shake the picture at each move of the slider.
-    sentences, figure, frame = visit.remembered("drawn", answer, lambda: run_shared(compute))
-    second = main_point(answer)
+    drawn = visit.remembered("drawn", answer, lambda: run_shared(compute))
+    sentences, second, figure, frame = drawn
     with st.container(gap=None):
         lead(sentences[0])
         say(second)

@@ -7,6 +7,7 @@ depends only on cells already known to be recorded, which is what makes them MAR
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
 from marlr_core.arrays import Bools, Codes, Floats
@@ -68,6 +69,26 @@ def case_order(cases: Codes, rng: np.random.Generator) -> Bools:
         hidden[columns, everyone] = skipped
         last = np.where(skipped, last, effects[columns, everyone])
     return hidden
+
+
+def with_sets(frame: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+    """A complete table with sets such as {a|b} in its columns of three levels or more, and holes.
+
+    A complete column sets the chance that a case is asked a coarser question, which doesn't tell
+    two of the levels apart. Which two is drawn for each case, whatever its value.
+    """
+    driver = min(rng.permutation(frame.columns), key=lambda name: frame[name].nunique())
+    codes, coarse = pd.factorize(frame[driver])[0], frame.copy()
+    for name in frame.columns.drop(driver):
+        levels = np.array(sorted(frame[name].unique()), dtype=object)
+        if len(levels) > 2:
+            first = rng.choice(len(levels), len(frame), p=rng.dirichlet(np.ones(len(levels))))
+            one, other = levels[first], levels[first - 1]
+            is_asked = rng.random(len(frame)) < expit(-1 + 1.5 * _effect(codes, rng))
+            is_blurred = is_asked & ((frame[name] == one) | (frame[name] == other))
+            coarse[name] = frame[name].mask(is_blurred, "{" + one + "|" + other + "}")
+        coarse[name] = coarse[name].mask(rng.random(len(frame)) < expit(-3 + _effect(codes, rng)))
+    return coarse
 
 
 OUTSIDE_THE_FAMILY: dict[str, Hide] = {

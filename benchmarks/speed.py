@@ -1,6 +1,6 @@
 """How long the core takes once compiled.
 
-    python benchmarks/speed.py peer | calls | scale
+    python benchmarks/speed.py peer | calls | scale | counts | limit | mcar
 
 `peer` needs pyAgrum, from the `benchmarks` extra. Each part prints a Markdown table.
 """
@@ -15,6 +15,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,11 +23,14 @@ import psutil
 from tables import print_row
 
 import marlr_core as marlr
+from marlr_core.diagnosis.mcar import affordable_draws, check_mcar
 from marlr_core.likelihood.face_value import probabilities
 from marlr_core.likelihood.overlap import find_overlap
 from marlr_core.networks.bundled import load_bundled
 from marlr_core.networks.models import load_model
 from marlr_core.networks.network import Network
+
+Result = TypeVar("Result")
 
 
 def seconds(call: Callable[[], object], repeats: int, clock: Callable[[], float]) -> float:
@@ -66,12 +70,12 @@ def pyagrum_em(frame: pd.DataFrame, network: Network) -> tuple[float, Network]:
     return elapsed, Network(network.structure, network.levels, tuple(tables))
 
 
-def peer() -> None:
+def peer(seeds: int) -> None:
     columns = "pyAgrum's EM", "Our whole LR", "Ratio", "Its LL_FV", "Ours"
     print_row("Network", "Seed", *columns, header=True)
     for name in ("asia", "alarm"):
         network = load_bundled(name)
-        for seed in range(3):
+        for seed in range(seeds):
             frame = marlr.simulate(name, sigma=0, rng=seed)
             fit = marlr.likelihood_ratio(frame, name)
             ours = seconds(partial(marlr.likelihood_ratio, frame, name), 15, time.process_time)
@@ -90,34 +94,49 @@ def calls() -> None:
         "100 Asia data sets, σ = 0.05": partial(marlr.study, "asia"),
         "100 Asia data sets, σ = 0": partial(marlr.study, "asia", sigma=0),
         "LR of a million Asia rows": partial(marlr.likelihood_ratio, million, "asia"),
-        "Test on Asia, 199 resamples": partial(marlr.mar_test, asia, "asia"),
-        "Test on Alarm, 199 resamples": partial(marlr.mar_test, alarm, "alarm"),
+        "Default test on Asia": partial(marlr.mar_test, asia, "asia"),
+        "Default test on Alarm": partial(marlr.mar_test, alarm, "alarm"),
+        "Default test on Alarm, σ = 0.05": partial(
+            marlr.mar_test, marlr.simulate("alarm"), "alarm"
+        ),
     }
     print_row("Job", "Seconds", header=True)
     for label, job in jobs.items():
         print_row(label, f"{seconds(job, 3, time.perf_counter):.2f}")
 
 
-def alarm_row(n: int, mu: float, sigma: float) -> tuple[object, ...]:
-    """Run in a process of its own, so that the peak memory is this table's."""
-    marlr.likelihood_ratio(marlr.simulate("alarm", n=500), "alarm")
-    frame = marlr.simulate("alarm", n=n, mu=mu, sigma=sigma)
-    process, done, sizes = psutil.Process(), threading.Event(), [0]
+def watched(call: Callable[[], Result]) -> tuple[Result, float, float]:
+    """The result, the seconds, and the process's peak memory in MB."""
+    process, done = psutil.Process(), threading.Event()
+    sizes = [process.memory_info().rss]
 
     def watch() -> None:
         while not done.wait(0.005):
             sizes.append(process.memory_info().rss)
 
-    threading.Thread(target=watch).start()
+    threading.Thread(target=watch, daemon=True).start()
     start = time.perf_counter()
-    fit = marlr.likelihood_ratio(frame, "alarm")
+    result = call()
     elapsed = time.perf_counter() - start
     done.set()
+    return result, elapsed, max(sizes) / 1e6
+
+
+def apart(row: Callable[..., tuple[object, ...]], *arguments: object) -> tuple[object, ...]:
+    """In a process of its own, so that the peak memory is this table's."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        return fresh.submit(row, *arguments).result()
+
+
+def alarm_row(n: int, mu: float, sigma: float) -> tuple[object, ...]:
+    marlr.likelihood_ratio(marlr.simulate("alarm", n=300, mu=0.3, sigma=0), "alarm")
+    frame = marlr.simulate("alarm", n=n, mu=mu, sigma=sigma)
+    fit, elapsed, peak = watched(partial(marlr.likelihood_ratio, frame, "alarm"))
     masks = load_model("alarm").encode(marlr.Table(frame)).masks
     overlap = find_overlap(masks)
     cells = f"{len(overlap.masks):,}" if overlap else "too many"
     lr = f"{'' if fit.exact else '≤ '}{fit.lr:.3f}"
-    return f"{len(masks):,}", cells, lr, f"{elapsed:.2f}", f"{max(sizes) / 1e6:.0f}"
+    return f"{len(masks):,}", cells, lr, f"{elapsed:.2f}", f"{peak:.0f}"
 
 
 def scale() -> None:
@@ -125,12 +144,76 @@ def scale() -> None:
     print_row("N", "μ", "σ", *columns, header=True)
     for mu, sigma in ((0.1, 0.05), (0.1, 0), (0.3, 0)):
         for n in (5000, 50_000):
-            with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-                print_row(f"{n:,}", mu, sigma, *fresh.submit(alarm_row, n, mu, sigma).result())
+            print_row(f"{n:,}", mu, sigma, *apart(alarm_row, n, mu, sigma))
+
+
+def counts_row(n: int) -> tuple[object, ...]:
+    rows = [("t", "t", 5), ("t", None, 45), ("f", "t", 10), ("f", "f", 40)]
+    frame = pd.DataFrame(rows, columns=["A", "B", "n"])
+    marlr.mar_test(frame, "independent", "n", n_resamples=19)
+    large = frame.assign(n=frame["n"] * n // 100)
+    _, elapsed, peak = watched(partial(marlr.mar_test, large, "independent", "n", n_resamples=19))
+    return f"{elapsed:.2f}", f"{peak:.0f}"
+
+
+def counts() -> None:
+    print_row("Cases in four rows", "Seconds, 19 resamples", "Peak MB", header=True)
+    for n in (1000, 10_000_000):
+        print_row(f"{n:,}", *apart(counts_row, n))
+
+
+def random_table(n: int, width: int, levels: int) -> pd.DataFrame:
+    """Independent columns, with 10% missing completely at random."""
+    rng, labels = np.random.default_rng(0), pd.Index([f"l{k}" for k in range(levels)])
+    codes = (np.where(rng.random(n) < 0.1, -1, rng.integers(levels, size=n)) for _ in range(width))
+    return pd.DataFrame(
+        {f"c{i}": pd.Categorical.from_codes(own, labels) for i, own in enumerate(codes)}
+    )
+
+
+def limit_row(n: int) -> tuple[object, ...]:
+    def outcome() -> str:
+        try:
+            return f"LR = {marlr.mar_test(frame, 'independent', n_resamples=2).statistic:.3f}"
+        except marlr.InputError:
+            return "Refused"
+
+    frame = random_table(n, 25, 4)
+    said, elapsed, peak = watched(outcome)
+    return said, f"{elapsed:.1f}", f"{peak:.0f}"
+
+
+def limit(rows: list[int]) -> None:
+    print_row("Rows of 25 columns", "Test with 2 resamples", "Seconds", "Peak MB", header=True)
+    for n in rows:
+        print_row(f"{n:,}", *apart(limit_row, n))
+
+
+def mcar() -> None:
+    print_row("Rows of 100 columns of 64 levels", "Shuffles", "Seconds", header=True)
+    for n in (5000, 50_000):
+        table = load_model("independent").encode(marlr.Table(random_table(n, 100, 64)))
+        check = partial(check_mcar, table, affordable_draws(table), np.random.default_rng(0))
+        found, elapsed, _ = watched(check)
+        print_row(f"{n:,}", found.rank.resamples, f"{elapsed:.1f}")
+
+
+def main() -> None:
+    parts: dict[str, Callable[[], None]] = {
+        "peer": lambda: peer(args.seeds),
+        "calls": calls,
+        "scale": scale,
+        "counts": counts,
+        "limit": lambda: limit(args.rows),
+        "mcar": mcar,
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--seeds", type=int, default=2, help="for peer")
+    parser.add_argument("--rows", type=int, nargs="+", default=[2_300_000], help="for limit")
+    args = parser.parse_args()
+    parts[args.part]()
 
 
 if __name__ == "__main__":
-    parts = {"peer": peer, "calls": calls, "scale": scale}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=parts)
-    parts[parser.parse_args().part]()
+    main()

@@ -6,18 +6,22 @@ FOLDER holds the UCI files named in `REAL_TABLES`. Each part prints a Markdown t
 """
 
 import argparse
-from collections.abc import Callable, Iterable
+import json
+from collections.abc import Callable
 from functools import partial
+from io import StringIO
+from itertools import chain, product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from joblib import parallel_config
-from mar_mechanisms import OUTSIDE_THE_FAMILY, Hide, logistic, mcar
+from mar_mechanisms import OUTSIDE_THE_FAMILY, Hide, mcar, with_sets
 from tables import print_row
 
 import marlr_core as marlr
+from marlr_core.learning.contingency import Cases
 from marlr_core.monte_carlo import binomial_interval
 from marlr_core.networks.bundled import load_bundled
 from marlr_core.networks.sampling import sample_cases
@@ -25,7 +29,10 @@ from marlr_core.parallel import run_tasks, stream
 from marlr_core.simulation.datasets import Dataset, draw_dataset
 from marlr_core.simulation.scenario import Scenario
 
+Row = dict[str, Any]
+
 ALPHA = 0.05
+SETS = "sets of levels"
 NULLS = ("MCAR", "strong MAR", *OUTSIDE_THE_FAMILY)
 # The first column of each is the class of naive Bayes.
 REAL_TABLES = {
@@ -51,103 +58,148 @@ def draw(network_name: str, n: int, mechanism: str, seed: int, index: int) -> Da
     return Dataset(network, (), np.where(hidden, missing_codes, cases))
 
 
-class Outcome(NamedTuple):
-    """The p-value is counted too, since the verdict's checks could hide one that is too small."""
+def draw_frame(network: str, n: int, mechanism: str, seed: int, index: int) -> pd.DataFrame:
+    if mechanism != SETS:
+        return draw(network, n, mechanism, seed, index).to_frame()
+    rng = stream(seed, index)
+    return with_sets(marlr.simulate(network, n=n, mu=0, sigma=0, rng=rng), rng)
 
-    significant: bool
-    mar_rejected: bool
 
-
-def outcome(frame: pd.DataFrame, model: str, resamples: int, rng: np.random.Generator) -> Outcome:
+def tested(frame: pd.DataFrame, model: str, resamples: int | None, seed: int, index: int) -> Row:
+    """The p-value is kept too, since the verdict's checks could hide one that is too small."""
     with parallel_config(n_jobs=1):
-        result = marlr.mar_test(frame, model, n_resamples=resamples, alpha=ALPHA, rng=rng)
-    return Outcome(result.pvalue <= ALPHA, result.verdict == marlr.Verdict.MAR_REJECTED)
-
-
-def simulated_outcome(
-    network: str, n: int, mechanism: str, resamples: int, seed: int, index: int
-) -> Outcome:
-    frame = draw(network, n, mechanism, seed, index).to_frame()
-    return outcome(frame, network, resamples, stream(seed, index, 1))
-
-
-def base_experiment(resamples: int, seed: int, index: int) -> dict[str, float]:
-    frame = draw("asia", 5000, "paper", seed, index).to_frame()
-    under_mcar = draw("asia", 5000, "MCAR", seed + 1, index).to_frame()
-    with parallel_config(n_jobs=1):
-        result = marlr.mar_test(frame, "asia", n_resamples=resamples, rng=stream(seed, index, 1))
-    return {
-        "lr": result.statistic,
-        "lr under MCAR": marlr.likelihood_ratio(under_mcar, "asia").lr,
-        "LR against its own κ": result.lr_pvalue <= ALPHA,
-        "Edge scan alone": result.scan_pvalue <= ALPHA,
-        "`pvalue`: both together": result.pvalue <= ALPHA,
-        "Verdict `mar-rejected`": result.verdict == marlr.Verdict.MAR_REJECTED,
+        result = marlr.mar_test(frame, model, n_resamples=resamples, rng=stream(seed, index, 1))
+    numbers = "statistic", "pvalue", "lr_pvalue", "scan_pvalue", "directed_pvalue", "n_resamples"
+    first = next(iter(result.mechanism), None)
+    return {name: getattr(result, name) for name in (*numbers, "could_flip")} | {
+        "mar_rejected": result.verdict == marlr.Verdict.MAR_REJECTED,
+        "named": first and first.column,
+        "is_distinct": bool(first and first.is_distinct),
     }
 
 
-def blames_mar(
-    table: pd.DataFrame, hide: Hide, model: str, resamples: int, seed: int, index: int
-) -> bool:
-    rng = stream(seed, index)
+def simulated(
+    network: str, n: int, mechanism: str, resamples: int | None, seed: int, index: int
+) -> Row:
+    return tested(draw_frame(network, n, mechanism, seed, index), network, resamples, seed, index)
+
+
+def self_dependent(dataset: Dataset) -> list[str]:
+    """The columns whose own value would show in their gaps if the complete data were at hand.
+
+    The generator makes every column a parent of its own gaps, but often to no effect. So this asks
+    for an expected G² of 10.83, the 0.1% point, given the gaps' other parents.
+    """
+    (mechanism,), network, rng = dataset.mechanisms, dataset.network, np.random.default_rng(0)
+    states = sample_cases(network, 50_000, rng)
+    gaps = mechanism.coarsen(states, rng) == np.array(network.cardinalities)[:, None]
+    sizes = np.array([*network.cardinalities, *[2] * len(gaps)])
+    weights = np.full(50_000, dataset.recorded.shape[1] / 50_000)
+    cases, found = Cases(np.vstack([states, gaps]), sizes, weights), []
+    for node in mechanism.nodes:
+        given = [variable + len(gaps) * (view == "missing") for variable, view in node.parents[1:]]
+        g_squared, _ = cases.dependence(node.variable + len(gaps), given, np.array([node.variable]))
+        found += [network.names[node.variable]] * bool(g_squared[0] > 10.83)
+    return found
+
+
+def base_experiment(resamples: int | None, first_seed: int, run: int) -> Row:
+    """The data sets take turns among four seeds."""
+    index, seed = run // 4, first_seed + run % 4
+    dataset = draw("asia", 5000, "paper", seed, index)
+    row = tested(dataset.to_frame(), "asia", resamples, seed, index)
+    under_mcar = draw("asia", 5000, "MCAR", seed + 4, index).to_frame()
+    truly, incomplete = self_dependent(dataset), dataset.observations.missing.any(axis=0).sum()
+    return row | {
+        "seed": seed,
+        "under_mcar": marlr.likelihood_ratio(under_mcar, "asia").lr,
+        "named_truly": row["named"] in truly,
+        "by_chance": min(len(truly) / max(incomplete, 1), 1),
+    }
+
+
+def with_holes(
+    table: pd.DataFrame, hide: Hide, model: str, resamples: int | None, seed: int, index: int
+) -> Row:
     cases = np.array([pd.factorize(table[name])[0] for name in table], dtype=np.uint8)
-    frame = table.mask(hide(cases, rng).T)
-    return outcome(frame, model, resamples, rng).mar_rejected
+    return tested(table.mask(hide(cases, stream(seed, index)).T), model, resamples, seed, index)
 
 
-def share(outcomes: Iterable[bool]) -> str:
-    hits = list(outcomes)
-    low, high = binomial_interval(sum(hits), len(hits))
-    return f"{100 * np.mean(hits):.1f} ({100 * low:.1f}–{100 * high:.1f})"
+def rows(task: Callable[[int], Row], args: argparse.Namespace, *labels: object) -> pd.DataFrame:
+    """A row per data set. With `--keep`, each is saved as it ends, and not run again."""
+    name = "-".join(map(str, (args.part, args.seed, args.resamples, *labels)))
+    with (args.keep / f"{name}.jsonl").open("a+") if args.keep else StringIO() as kept:
+        kept.seek(0)
+        found = list(map(json.loads, kept))[: args.datasets]
+        for row in run_tasks(task, range(len(found), args.datasets)):
+            print(json.dumps(row), file=kept, flush=True)
+            found.append(row)
+    return pd.DataFrame(found)
 
 
-def shares(task: Callable[[int], Outcome], datasets: int) -> list[str]:
-    return [share(hits) for hits in zip(*run_tasks(task, range(datasets)), strict=True)]
+def share(outcomes: "pd.Series[bool]") -> str:
+    low, high = binomial_interval(outcomes.sum(), len(outcomes))
+    return f"{100 * outcomes.mean():.1f} ({100 * low:.1f}–{100 * high:.1f})"
+
+
+def both_shares(runs: pd.DataFrame) -> list[str]:
+    return [share(runs["pvalue"] <= ALPHA), share(runs["mar_rejected"])]
 
 
 def level(args: argparse.Namespace) -> None:
-    print("Each cell: `pvalue` ≤ α; verdict `mar-rejected`.\n")
-    print_row("Network", "N", *args.nulls, header=True)
-    seed = args.seed
-    for network in args.networks:
-        for n in args.sizes:
-            tasks = (
-                partial(simulated_outcome, network, n, null, args.resamples, seed + column)
-                for column, null in enumerate(args.nulls)
-            )
-            print_row(network, n, *("; ".join(shares(task, args.datasets)) for task in tasks))
-            seed += len(args.nulls)
+    cells = {}
+    for number, (network, n, null) in enumerate(product(args.networks, args.sizes, args.nulls)):
+        if null != SETS or max(load_bundled(network).cardinalities) > 2:
+            task = partial(simulated, network, n, null, args.resamples, args.seed + number)
+            cells[f"{network}, {n} cases", null] = rows(task, args, network, n, null)
+    runs = pd.concat(cells)
+    print_row("Data sets", "Number", "`pvalue` ≤ α", "`mar-rejected`", header=True)
+    groups = (runs.groupby(level=position, sort=False) for position in (0, 1))
+    for label, group in (*chain(*groups), ("All", runs)):
+        print_row(label, len(group), *both_shares(group))
 
 
 def power(args: argparse.Namespace) -> None:
-    task = partial(base_experiment, args.resamples, args.seed)
-    runs = pd.DataFrame(run_tasks(task, range(args.datasets)))
+    runs = rows(partial(base_experiment, args.resamples, args.seed), args)
+    rejected = runs[runs["mar_rejected"]]
+    distinct = rejected[rejected["is_distinct"]]
     print_row("Rule", "Rejected, %", header=True)
-    kappa = runs.pop("lr under MCAR").quantile(ALPHA)
-    print_row("LR against one κ from MCAR runs", share(runs.pop("lr") < kappa))
-    for rule in runs:
-        print_row(rule, share(runs[rule]))
+    for rule, hits in {
+        "LR against one κ from MCAR runs": runs["statistic"] < runs["under_mcar"].quantile(ALPHA),
+        "LR against its own κ": runs["lr_pvalue"] <= ALPHA,
+        "Edge scan alone": runs["scan_pvalue"] <= ALPHA,
+        "Directed test alone": runs["directed_pvalue"] <= ALPHA,
+        "`pvalue`: all three together": runs["pvalue"] <= ALPHA,
+        "Verdict `mar-rejected`": runs["mar_rejected"],
+    }.items():
+        print_row(rule, share(hits))
+    print("\n`pvalue` by seed:", (runs["pvalue"] <= ALPHA).groupby(runs["seed"]).mean().to_dict())
+    print("Resamples:", runs["n_resamples"].agg(["median", "mean"]).to_dict())
+    print("Could flip:", share(runs["could_flip"]))
+    print("First column named depends on its own value:", share(rejected["named_truly"]))
+    print(f"  in the {len(distinct)} of {len(rejected)} distinct:", share(distinct["named_truly"]))
+    print(f"  an incomplete column picked at random: {100 * rejected['by_chance'].mean():.1f}")
 
 
 def alarm(args: argparse.Namespace) -> None:
-    print_row("Mechanism", "`pvalue` ≤ α, %", "`mar-rejected`, %", header=True)
+    print_row("Mechanism", "`pvalue` ≤ α", "`mar-rejected`", header=True)
     for row, mechanism in enumerate(("MCAR", "strong MAR", "paper")):
-        task = partial(simulated_outcome, "alarm", 5000, mechanism, args.resamples, args.seed + row)
-        print_row(mechanism, *shares(task, args.datasets))
+        task = partial(simulated, "alarm", 5000, mechanism, args.resamples, args.seed + row)
+        print_row(mechanism, *both_shares(rows(task, args, mechanism)))
 
 
 def wrong_model(args: argparse.Namespace) -> None:
-    print_row("Table", "Rows", "Columns", "MCAR holes", "MAR holes", header=True)
-    for row, (name, columns) in enumerate(REAL_TABLES.items()):
-        table = marlr.read_table(args.folder / name)[columns].dropna()
-        model = f"naive-bayes:{columns[0]}"
-        tasks = (
-            partial(blames_mar, table, hide, model, args.resamples, args.seed + row)
-            for hide in (mcar, logistic)
-        )
-        print_row(
-            name, *table.shape, *(share(run_tasks(task, range(args.datasets))) for task in tasks)
-        )
+    holes = {"MCAR": mcar} | {name: OUTSIDE_THE_FAMILY[name] for name in ("logistic", "blocks")}
+    print_row("Table", "Rows", "Columns", *holes, header=True)
+    for row, name in enumerate(REAL_TABLES):
+        if name in args.tables:
+            table = marlr.read_table(args.folder / name)[REAL_TABLES[name]].dropna()
+            settings = f"naive-bayes:{table.columns[0]}", args.resamples, args.seed + row
+            runs = (
+                rows(partial(with_holes, table, hide, *settings), args, name, label)
+                for label, hide in holes.items()
+            )
+            print_row(name, *table.shape, *(share(own["mar_rejected"]) for own in runs))
 
 
 def main() -> None:
@@ -157,13 +209,16 @@ def main() -> None:
     parser.add_argument("folder", nargs="?", type=Path, default=Path())
     parser.add_argument("--networks", nargs="+", default=["asia", "survey", "cancer"])
     parser.add_argument("--sizes", nargs="+", type=int, default=[500, 5000])
-    parser.add_argument("--nulls", nargs="+", choices=NULLS, default=NULLS)
+    parser.add_argument("--nulls", nargs="+", choices=(*NULLS, SETS), default=(*NULLS, SETS))
+    parser.add_argument("--tables", nargs="+", choices=REAL_TABLES, default=REAL_TABLES)
     parser.add_argument("--datasets", type=int, default=400)
-    parser.add_argument("--resamples", type=int, default=199)
-    parser.add_argument("--seed", type=int, default=2006)
+    parser.add_argument("--resamples", type=int)
+    parser.add_argument("--seed", type=int, default=31_000)
+    parser.add_argument("--keep", type=Path, help="a folder to save the rows in, and resume from")
+    parser.add_argument("--jobs", type=int, default=-1)
     args = parser.parse_args()
     # Small tables spend much of their time in Python, where threads would take turns.
-    with parallel_config(backend="loky"):
+    with parallel_config(backend="loky", n_jobs=args.jobs):
         parts[args.part](args)
 
 

@@ -19,7 +19,7 @@ def mar_test(
     model: Any = "auto",
     counts: Hashable | None = None,
     *,
-    n_resamples: int = 199,
+    n_resamples: int | None = None,
     alpha: float = 0.05,
     rng: Seed = 0,
     progress: Progress | None = None,
@@ -34,7 +34,8 @@ def mar_test(
             "auto" states no belief and diagnoses the gaps. "tree" and "learned" take a network
             from the data. None of these three gives a verdict on MAR.
         counts: For a DataFrame, the column that holds each row's number of cases.
-        n_resamples: How many tables to draw from a categorical network fitted under MAR.
+        n_resamples: How many tables to draw from a categorical network fitted under MAR. By
+            default as many as settle the verdict: from 39 to 999 at α = 0.05.
         alpha: The significance level.
         rng: A seed or generator. One seed gives one result on any number of workers.
         progress: Called with (stage, done, total) as the work goes on.

@@ -19,7 +19,7 @@ class Choices:
     table: Mapping[str, Any] = field(default_factory=dict)
     claims: tuple[Claim, ...] = ()
     model: Model = field(default_factory=lambda: parse_model("auto"))
-    resamples: int = 199
+    resamples: int | None = None
     alpha: float = 0.05
     seed: int = 0
     power: bool = False

@@ -12,6 +12,7 @@ from marlr_core.estimates.network import network_answers
 from marlr_core.estimates.prepared import Prepared, prepare
 from marlr_core.mar.claim_test.test import claim_test
 from marlr_core.mar.network_test.power import RejectionRate
+from marlr_core.mar.relaxing import relaxation
 from marlr_core.mar.test import MarTest, estimate_power, run_mar_test
 from marlr_core.parallel import Progress, root_seed
 from marlr_core.reading.contents import Contents
@@ -66,6 +67,7 @@ def analyse(source: Source, choices: Choices, progress: Progress | None = None) 
     # Before the test, so that a slip in the question shows at once.
     prepared = impute(diagnosis.table, choices, progress)
     result = run_test(diagnosis, choices, progress)
+    relaxation(result, progress)  # The reports need it, and show no progress.
     power = measure_power(result, choices, progress)
     answer = prepared and answer_from(prepared, choices, progress)
     return Analysis(source, choices, contents, result, power, answer)

@@ -36,7 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="or a whole network: independent, naive-bayes:COLUMN, saturated, a bundled one, "
         "a model string such as [A][B|A], or a file; tree and learned draft one from the data",
     )
-    test("--resamples", type=int, default=199, metavar="N", help="default: %(default)s")
+    test("--resamples", type=int, metavar="N", help="default: until the verdict is settled")
     test("--alpha", type=float, default=0.05, help="the level; default: %(default)s")
     test("--seed", type=int, default=0, help="default: %(default)s")
     test("--power", action="store_true", help="also measure what a non-rejection is worth (slow)")

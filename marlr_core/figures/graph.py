@@ -16,6 +16,7 @@ Point = tuple[float, float]
 _NODES_PER_ROW = 7
 _ROW_PIXELS = 72
 _LONGEST_LABEL = 22
+_MOST_WITH_MECHANISM = 15
 
 
 def graph_figure(
@@ -66,6 +67,18 @@ def graph_figure(
         },
     )
     return theme.styled(figure, height=height)
+
+
+def mechanism_figure(
+    names: Sequence[str], edges: Sequence[Edge], into_nodes: Sequence[Edge]
+) -> go.Figure:
+    """A network with the arrows into some observation nodes heavy. Of a large one, only those."""
+    ends = list(dict.fromkeys(name for edge in into_nodes for name in edge))
+    nodes = [name for name in ends if name not in names]
+    if len(names) > _MOST_WITH_MECHANISM and ends:
+        names = [name for name in names if name in ends]
+        edges = [edge for edge in edges if set(edge) <= set(names)]
+    return graph_figure(names, [*edges, *into_nodes], observation_nodes=nodes, highlight=into_nodes)
 
 
 def _rows(names: list[str], edges: list[Edge]) -> list[list[str]]:

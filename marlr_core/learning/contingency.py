@@ -3,10 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from marlr_core.arrays import Codes, Floats, Ints
+from marlr_core.arrays import Codes, Floats, Indices, Ints
 from marlr_core.kernels import kernel
 from marlr_core.networks.sampling import table_rows
 
@@ -39,31 +40,65 @@ class Cases:
         n_strata = math.prod(self.sizes[column] for column in given)
         statistics = np.empty((2, len(candidates)))
         _g_squared(
-            self.cells([*given, child]), n_strata, self.sizes[child],
-            self.codes, self.sizes, self.weights, candidates, statistics,
+            np.array([*given, child]), n_strata, self.codes, self.sizes, self.weights,
+            *self._uncommon, candidates, statistics,
         )  # fmt: skip
         return statistics[0], statistics[1]
+
+    @cached_property
+    def _uncommon(self) -> tuple[Ints, Ints, Indices]:
+        """Each column's commonest code, and the cases with another: only those need counting."""
+        commonest, starts = np.empty(len(self.codes), int), np.zeros(len(self.codes) + 1, int)
+        cases = np.empty(self.codes.size + 1, np.uint32)
+        _find_uncommon(self.codes, commonest, starts, cases)
+        return commonest, starts, cases
+
+
+@kernel
+def _find_uncommon(codes: Codes, commonest: Ints, starts: Ints, cases: Indices) -> None:
+    for position, column in enumerate(codes):
+        tally, best = np.zeros(256, np.int64), 0
+        for case in range(0, len(column), 1 + len(column) // 200):  # A rough mode will do.
+            tally[column[case]] += 1
+            best = column[case] if tally[column[case]] > tally[best] else best
+        stop = starts[position]
+        for case in range(len(column)):
+            cases[stop] = case
+            stop += column[case] != best
+        commonest[position], starts[position + 1] = best, stop
 
 
 @kernel
 def _g_squared(
-    cells: Ints,
+    members: Ints,
     n_strata: int,
-    n_levels: int,
     codes: Codes,
     sizes: Ints,
     weights: Floats,
+    commonest: Ints,
+    starts: Ints,
+    uncommon: Indices,
     candidates: Ints,
     statistics: Floats,
 ) -> None:
+    n_levels, cells = sizes[members[-1]], np.zeros(len(weights), np.uint32)
+    for member in members:
+        column, width = codes[member], sizes[member]
+        for case in range(len(cells)):
+            cells[case] = cells[case] * width + column[case]
     family = np.zeros(n_strata * n_levels)
     for case in range(len(cells)):
         family[cells[case]] += weights[case]
-    for position in range(len(candidates)):
-        column, width = codes[candidates[position]], sizes[candidates[position]]
+    for position, candidate in enumerate(candidates):
+        column, width = codes[candidate], sizes[candidate]
         table = np.zeros(len(family) * width)
-        for case in range(len(cells)):
+        for case in uncommon[starts[candidate] : starts[candidate + 1]]:
             table[np.uint32(cells[case] * width + column[case])] += weights[case]
+        for row in range(len(family)):
+            rest = family[row]
+            for value in range(width):
+                rest -= table[row * width + value]
+            table[row * width + commonest[candidate]] = max(rest, 0.0)
         g_squared, freedom = 0.0, 0
         for stratum in range(n_strata):
             first, total, n_rows, n_columns = stratum * n_levels, 0.0, 0, 0

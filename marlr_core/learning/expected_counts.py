@@ -1,58 +1,74 @@
 """EM's expected complete data, as a weighted table."""
 
-import math
-
 import numpy as np
 
-from marlr_core.arrays import Floats
+from marlr_core.arrays import Codes, Floats, Ints, Masks
+from marlr_core.kernels import kernel
 from marlr_core.learning.contingency import Cases
 from marlr_core.likelihood.face_value import EmFit
-from marlr_core.table.observations import level_membership
+from marlr_core.networks.network import Network
+from marlr_core.networks.sampling import table_rows
+from marlr_core.table.observations import Observations
 
-_MAX_LISTED = 50_000
+# Completions times columns. Past this, draws are the cheaper way on a table as wide as Alarm.
+_MAX_LISTED = 1_000_000
 # Draws add noise of their own, so a table with few incomplete cases gets more of them for each.
 _DRAWS, _FEWEST_EACH, _MOST_EACH = 20_000, 4, 16
 
 
 def expected_cases(em: EmFit, rng: np.random.Generator) -> Cases:
-    """Exact where the states can be listed, and otherwise a few posterior draws per case."""
+    """Exact where the rows' completions can be listed, and otherwise a few draws per case."""
     observations = em.observations
-    sizes = np.array(observations.cardinalities)
-    if math.prod(observations.cardinalities) <= _MAX_LISTED and (counts := _listed(em)) is not None:
-        states = np.flatnonzero(counts > 1e-9)
-        shape = sizes[sizes > 1]
-        codes = np.zeros((len(sizes), len(states)), dtype=np.uint8)
-        codes[sizes > 1] = np.unravel_index(states, shape) if len(shape) else 0
-        return Cases(codes, sizes, counts[states])
+    if observations.n_states.sum() * len(observations.names) <= _MAX_LISTED:
+        return listed_cases(em.network, observations)
     each = np.clip(_DRAWS // max(observations.n_incomplete, 1), _FEWEST_EACH, _MOST_EACH)
-    draws = np.ceil(np.minimum(observations.counts, 1000) * each).astype(np.int64)
-    draws[~observations.coarse.any(axis=1)] = 1
+    # However large the counts, the draws stay within a multiple of the distinct rows.
+    most = max(5 * _DRAWS // len(observations.counts), _MOST_EACH)
+    draws = np.ceil(np.minimum(observations.counts * each, most)).astype(np.int64)
+    draws[observations.n_states == 1] = 1
     rows = np.repeat(np.arange(len(draws)), draws)
+    sizes = np.array(observations.cardinalities)
     return Cases(em.impute(rows, rng), sizes, (observations.counts / draws)[rows])
 
 
-def _listed(em: EmFit) -> Floats | None:
-    """Each state's P(x) · Σ n_j / P(U_j) over the rows that hold it, if their table is small."""
-    observations, network = em.observations, em.network
-    varying = [column for column, size in enumerate(observations.cardinalities) if size > 1]
-    sets = [np.unique(observations.masks[:, column], return_inverse=True) for column in varying]
-    n_cells = math.prod(len(distinct) for distinct, _ in sets)
-    if n_cells > 4 * _MAX_LISTED:
-        return None
-    cells = np.zeros(len(observations.counts), dtype=np.int64)
-    for distinct, positions in sets:
-        cells = cells * len(distinct) + positions
-    ratios = observations.counts / em.row_probabilities
-    counts = np.bincount(cells, ratios, n_cells).astype(np.float64)
-    # Each turn trades the leading axis, of sets, for a trailing one, of levels.
-    for column, (distinct, _) in zip(varying, sets, strict=True):
-        holds = level_membership(distinct, observations.cardinalities[column])
-        counts = np.einsum("sr,sl->rl", counts.reshape(len(distinct), -1), holds)
-    counts = counts.reshape([observations.cardinalities[column] for column in varying])
+def listed_cases(network: Network, observations: Observations) -> Cases:
+    """Each row's count, spread over all of its states in proportion to their probability."""
+    n_states = observations.n_states.astype(np.int64)
+    codes = np.empty((len(network.names), n_states.sum()), np.uint8)
+    _list_states(observations.masks, n_states, codes)
+    weights = state_probabilities(network, codes) + 1e-300
+    totals = np.add.reduceat(weights, n_states.cumsum() - n_states)
+    weights /= np.repeat(totals, n_states)
+    weights *= np.repeat(observations.counts, n_states)
+    return Cases(codes, np.array(network.cardinalities), weights)
+
+
+def state_probabilities(network: Network, codes: Codes) -> Floats:
+    """P(x) for the state in each column of `codes`."""
+    chances = np.ones(codes.shape[1])
     for child, table in enumerate(network.tables):
-        family = [
-            member for member in (*network.structure.parents[child], child) if member in varying
-        ]
-        shape = [observations.cardinalities[c] if c in family else 1 for c in varying]
-        counts *= table.squeeze().transpose(np.argsort(family)).reshape(shape)
-    return counts.ravel()
+        family = [codes[member] for member in (*network.structure.parents[child], child)]
+        chances *= table.take(table_rows(family, table.shape))
+    return chances
+
+
+@kernel
+def _list_states(masks: Masks, n_states: Ints, codes: Codes) -> None:
+    first = 0
+    for row in range(len(masks)):
+        stop, run = first + n_states[row], 1
+        for variable in range(masks.shape[1]):
+            # Each level in turn, `run` times over, like one wheel of an odometer.
+            mask, place, n_levels = masks[row, variable], first, 0
+            while place < stop:
+                left, level, n_levels = mask, 0, 0
+                while left:
+                    if left & np.uint64(1):
+                        for _ in range(run):
+                            codes[variable, place] = level
+                            place += 1
+                        n_levels += 1
+                    left >>= np.uint64(1)
+                    level += 1
+            run *= n_levels
+        first = stop

@@ -62,7 +62,7 @@ def compile_sets(layout: Layout, masks: Masks, max_inputs: int = MAX_INPUTS) -> 
     levels = only_levels(masks)
     roots = np.empty((n_rows, math.isqrt(n_variables)), dtype=np.uint32)
     most_steps = int(np.count_nonzero(levels < 0)) + roots.size
-    room = min(max(2**21, 32 * n_rows), max_inputs)
+    room = min(max(2**17, 12 * masks.size), max_inputs)
     while True:
         n_steps = min(most_steps, room // 12)
         keys = np.zeros(2 ** (3 * n_steps // 2).bit_length(), dtype=np.uint64)

@@ -19,7 +19,7 @@ STEP_FIELDS = 7
 
 @kernel
 def _mix(state: np.uint64, value: np.uint64) -> np.uint64:
-    """SplitMix64's finaliser over a running hash."""
+    """SplitMix64's finaliser of a sum."""
     state = state + value + np.uint64(0x9E3779B97F4A7C15)
     state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -73,7 +73,7 @@ def eliminate(
                 bucket = min(bucket, members[axis] if level < 0 else n_buckets)
             factors[bucket, sizes[bucket]], bases[bucket, sizes[bucket]] = table, base
             sizes[bucket] += 1
-            hashes[bucket] = _mix(hashes[bucket], _mix(np.uint64(free << 32), np.uint64(base)))
+            hashes[bucket] += _mix(np.uint64(free << 32), np.uint64(base))
 
         for bucket in range(n_buckets):
             sums_out = bucket < n_variables
@@ -110,7 +110,7 @@ def eliminate(
             target = root_of[bucket] if is_number else members[scope_starts[result]]
             factors[target, sizes[target]], bases[target, sizes[target]] = result, base
             sizes[target] += 1
-            hashes[target] = _mix(hashes[target], key)
+            hashes[target] += key
     return n_steps
 
 

@@ -1,6 +1,7 @@
 """LL_FV, the likelihood that ignores the mechanism, maximised by EM."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,8 +20,6 @@ from marlr_core.likelihood.restarts import (
 from marlr_core.networks.network import Network, Structure
 from marlr_core.table.observations import Observations
 
-# A variable that is hardly ever seen makes the uniform start a saddle, and brings local optima.
-_HIDDEN_SHARE = 0.8
 _HIDDEN_RESTARTS = 4
 
 
@@ -34,7 +33,7 @@ class EmFit:
     log_likelihood: float
     converged: bool
 
-    @property
+    @cached_property
     def network(self) -> Network:
         return self.circuit.layout.network(self.parameters, self.observations.levels)
 
@@ -47,6 +46,10 @@ class EmFit:
     def n_free_parameters(self) -> int:
         """One fewer than the entries of each distribution in the tables."""
         return len(self.parameters) - (len(self.circuit.layout.row_starts) - 1)
+
+    @property
+    def aic(self) -> float:
+        return 2 * self.n_free_parameters - 2 * self.observations.n * self.log_likelihood
 
     def impute(self, rows: Ints, rng: np.random.Generator) -> Codes:
         """One completion of each of `rows`, drawn from the fitted posterior. A row per variable."""
@@ -73,10 +76,8 @@ def fit_em(
     n_rows = len(observations.counts)
     no_cells = np.zeros(n_rows + 1, dtype=np.uint32)
     problem = Problem(circuit, observations.shares, 0, no_cells, no_cells[:0], np.arange(n_rows))
-    hidden = (observations.shares @ observations.coarse).max() > _HIDDEN_SHARE
-    starts = policy.starts(
-        problem, layout.uniform(), np.random.default_rng(rng), _HIDDEN_RESTARTS * hidden
-    )
+    rng = np.random.default_rng(rng)
+    starts = policy.starts(problem, layout.uniform(), rng, observations, _HIDDEN_RESTARTS)
     best = problem.best_descent(
         starts if start is None else [layout.loosened(layout.flatten(start), 0.001)],
         tolerance_for(problem, observations.n),
@@ -84,6 +85,19 @@ def fit_em(
     # With no overlap the divergence is Σ m_j log(m_j / P(U_j)).
     log_likelihood = -observations.entropy - best.divergence
     return EmFit(observations, circuit, best.parameters, log_likelihood, best.converged)
+
+
+def counts_under_mar(em: EmFit) -> Floats | None:
+    """N · P_θ(U_j) · λ_j: the rows' counts if the model and the best car mechanism held exactly.
+
+    None when the rows overlap too much to list.
+    """
+    observations = em.observations
+    if (overlap := find_overlap(observations.masks)) is None:
+        return None
+    tolerance = gap_tolerance(observations)
+    car = fit_car(observations.shares, overlap.cell_starts, overlap.rows, tolerance)
+    return np.asarray(observations.counts * em.row_probabilities / car.covered)
 
 
 def fit_unrestricted(observations: Observations, structure: Structure) -> EmFit | None:

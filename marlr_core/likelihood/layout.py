@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -32,6 +32,10 @@ class Layout:
     members: Ints
     strides: Ints
 
+    @cached_property
+    def _widths(self) -> Ints:
+        return np.diff(self.row_starts)
+
     def flatten(self, network: Network) -> Floats:
         return np.concatenate([table.ravel() for table in network.tables], dtype=np.float64)
 
@@ -45,10 +49,10 @@ class Layout:
 
     def normalised(self, weights: Floats) -> Floats:
         totals = np.add.reduceat(weights, self.row_starts[:-1])
-        return np.asarray(weights / np.repeat(totals, np.diff(self.row_starts)))
+        return np.asarray(weights / totals.repeat(self._widths))
 
     def uniform(self) -> Floats:
-        return self.normalised(np.ones(self.offsets[-1]))
+        return np.asarray((1 / self._widths).repeat(self._widths))
 
     def loosened(self, parameters: Floats, share: float) -> Floats:
         """`parameters` moved a `share` of the way to uniform, and so away from 0."""

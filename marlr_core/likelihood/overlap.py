@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from marlr_core.arrays import Bools, Floats, Indices, Masks
 from marlr_core.kernels import kernel
 
-_SPARE_CELLS = 200_000
+_FEW_CELLS, _SPARE_CELLS = 2000, 200_000
 _CELLS_PER_ROW = 10
 _ENTRIES_PER_CELL = 20
 
@@ -31,33 +30,52 @@ class Overlap:
 
 def find_overlap(masks: Masks) -> Overlap | None:
     """The overlap of the sets in the rows of `masks`, or None when it is too large to list."""
-    max_cells = _SPARE_CELLS + _CELLS_PER_ROW * len(masks)
-    max_entries = _ENTRIES_PER_CELL * max_cells
-    cell_masks = np.empty((max_cells, masks.shape[1]), dtype=np.uint64)
-    cell_starts = np.empty(max_cells + 1, dtype=np.uint32)
-    rows = np.empty(max_entries, dtype=np.uint32)
-    n_cells = _split(masks, cell_masks, cell_starts, rows, 4 * max_entries)
-    if n_cells < 0:
+    most = _SPARE_CELLS + _CELLS_PER_ROW * len(masks)
+    # Reserving room for the most cells would take longer than a small table's whole search.
+    few = [_FEW_CELLS] if len(masks) < _FEW_CELLS else []
+    for max_cells in (*few, most):
+        max_entries = _ENTRIES_PER_CELL * max_cells
+        cell_masks = np.empty((max_cells, masks.shape[1]), dtype=np.uint64)
+        cell_starts = np.empty(max_cells + 1, dtype=np.uint32)
+        rows = np.empty(max_entries, dtype=np.uint32)
+        if (n_cells := _split(masks, cell_masks, cell_starts, rows, 4 * max_entries)) >= 0:
+            break
+    else:
         return None
     cell_masks, cell_starts = cell_masks[:n_cells], cell_starts[: n_cells + 1]
     rows = rows[: cell_starts[-1]]
-    by_cell = csr_array(
-        (np.ones(len(rows), dtype=np.int8), rows.view(np.int32), cell_starts.view(np.int32)),
-        shape=(n_cells, len(masks)),
-    )
-    by_row = by_cell.tocsc()
-    states = count_states(masks)
-    shared = np.bincount(
-        rows, np.repeat(count_states(cell_masks), np.diff(cell_starts)), len(masks)
-    )
+    row_starts, cells = np.zeros(len(masks) + 2, np.uint32), np.empty_like(rows)
+    states, shared = count_states(masks), np.zeros(len(masks))
+    _by_row(cell_starts, rows, count_states(cell_masks), row_starts, cells, shared)
     # Past 2**52 the counts are rounded. A rest wrongly kept just has no probability.
     has_rest = (states > shared) | (states > 2.0**52)
-    row_starts, cells = by_row.indptr.astype(np.uint32), by_row.indices.astype(np.uint32)
-    return Overlap(cell_masks, cell_starts, rows, row_starts, cells, has_rest)
+    return Overlap(cell_masks, cell_starts, rows, row_starts[:-1], cells, has_rest)
 
 
 def count_states(masks: Masks) -> Floats:
     return np.asarray(np.bitwise_count(masks).prod(axis=1, dtype=np.float64))
+
+
+@kernel
+def _by_row(
+    cell_starts: Indices,
+    rows: Indices,
+    cell_states: Floats,
+    row_starts: Indices,
+    cells: Indices,
+    shared: Floats,
+) -> None:
+    """A counting sort of each cell's rows into each row's cells, whose states go in `shared`."""
+    for row in rows:
+        row_starts[row + 2] += 1
+    for row in range(len(shared)):
+        row_starts[row + 2] += row_starts[row + 1]
+    for cell in range(len(cell_states)):
+        for entry in range(cell_starts[cell], cell_starts[cell + 1]):
+            row = rows[entry]
+            cells[row_starts[row + 1]] = cell
+            row_starts[row + 1] += 1
+            shared[row] += cell_states[cell]
 
 
 @kernel

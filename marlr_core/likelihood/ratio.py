@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from marlr_core.arrays import Seed
+from marlr_core.errors import InputError
 from marlr_core.likelihood.bounds import bound_car, bound_saturated
 from marlr_core.likelihood.car import fit_car
 from marlr_core.likelihood.face_value import EmFit, fit_em, fit_unrestricted
@@ -15,6 +16,8 @@ from marlr_core.networks.network import Network, Structure
 from marlr_core.table.observations import Observations
 
 _ROUNDING = 1e-10
+# Distinct rows times columns. A fit takes up to 200 bytes for each, on every worker.
+MAX_CELLS = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,16 @@ class LikelihoodRatio:
     aim_network: Network = field(repr=False)
 
 
+def require_fittable(observations: Observations) -> None:
+    n_rows, n_columns = observations.masks.shape
+    if n_rows * n_columns > MAX_CELLS:
+        raise InputError(
+            f"The table has {n_rows:,} different rows in the model's {n_columns} columns, and a "
+            f"network's limit at that width is {MAX_CELLS // n_columns:,}. Use fewer columns or "
+            "levels, or a random sample of the rows."
+        )
+
+
 def compute_ratio(
     observations: Observations,
     structure: Structure,
@@ -55,6 +68,7 @@ def compute_ratio(
     rng: Seed,
     policy: RestartPolicy = INFORMED_STARTS,
 ) -> LikelihoodRatio:
+    require_fittable(observations)
     rng = np.random.default_rng(rng)
     saturated = structure.is_saturated(observations.cardinalities)
     em = fit_unrestricted(observations, structure) if saturated else None

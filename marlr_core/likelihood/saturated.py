@@ -25,7 +25,7 @@ def fit_aim(
     tolerance = tolerance_for(problem, em.observations.n)
     # Most of AI&M's seeming local optima are parameters that EM left too near 0 to grow back.
     loosened = layout.loosened(em.parameters, _LOOSEN)
-    best = problem.best_descent(policy.starts(problem, loosened, rng), tolerance)
+    best = problem.best_descent(policy.starts(problem, loosened, rng, em.observations), tolerance)
     # A run from EM's own fit and completion starts at or below D_car, which makes LR ≤ 0.
     if problem.descend(em.parameters, tolerance, max_iterations=1).divergence < best.divergence:
         return problem.descend(em.parameters, tolerance)

@@ -11,10 +11,13 @@ from marlr_core.arrays import Seed
 from marlr_core.diagnosis.diagnose import Diagnosis, diagnose
 from marlr_core.errors import InputError
 from marlr_core.learning.structural_em import structure_for
+from marlr_core.likelihood.ratio import require_fittable
 from marlr_core.mar.claim_test.result import ClaimTest
 from marlr_core.mar.claim_test.several import deciding, several_claims
+from marlr_core.mar.network_test.ordering import sorted_observations, sorted_structure
 from marlr_core.mar.network_test.power import RejectionRate, paper_sigma, rejection_rate
 from marlr_core.mar.network_test.result import NetworkTest
+from marlr_core.mar.network_test.stopping import MAX_RESAMPLES, Stopping
 from marlr_core.mar.network_test.test import network_test
 from marlr_core.mar.verdict import Reason
 from marlr_core.networks.claims import Claim, claims_of
@@ -24,7 +27,16 @@ from marlr_core.parallel import Progress, root_seed
 from marlr_core.simulation.scenario import Scenario, require_whole
 from marlr_core.table.table import Table
 
-MAX_RESAMPLES = 9999
+GAPS_IN_CONFLICT = Reason.CONFLICT, Reason.GAPS_LOOK_RANDOM, Reason.EDGE_FITS_BETTER
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """What it takes to test a stated network again with other edges."""
+
+    model: Model
+    n_resamples: int | None
+    seed: int
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -54,13 +66,14 @@ class MarTest(NetworkTest):
     shift_interval: tuple[float, float] | None = None
     outside_drivers: tuple[str, ...] = ()
     binned: tuple[str, ...] = ()
+    setup: Setup | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, eq=False)
 class _Job:
     table: Table
     diagnosis: Diagnosis
-    n_resamples: int
+    n_resamples: int | None
     alpha: float
     seed: int
     progress: Progress | None
@@ -70,14 +83,15 @@ def run_mar_test(
     table: Table,
     model: Any,
     *,
-    n_resamples: int = 199,
+    n_resamples: int | None = None,
     alpha: float = 0.05,
     rng: Seed = 0,
     progress: Progress | None = None,
     diagnosis: Diagnosis | None = None,
 ) -> MarTest:
     """The public `mar_test`, without the words. A `diagnosis` at hand is not made again."""
-    require_whole("The number of resamples", n_resamples, 1, MAX_RESAMPLES)
+    if n_resamples is not None:
+        require_whole("The number of resamples", n_resamples, 1, MAX_RESAMPLES)
     if not (isinstance(alpha, Real) and 0 < alpha < 1):
         raise InputError(f"The significance level must lie between 0 and 1, not {alpha!r}.")
     table.check_cases()
@@ -92,9 +106,9 @@ def run_mar_test(
             )
         return _by_claims(job, _untested(job, "claims", table.names), claims)
     loaded = load_model(model)
-    return (
-        _untested(job, "auto", table.names) if loaded.kind == "auto" else _by_network(job, loaded)
-    )
+    if loaded.kind == "auto":
+        return _untested(job, "auto", table.names)
+    return replace(_by_network(job, loaded), setup=Setup(loaded, n_resamples, seed))
 
 
 def estimate_power(
@@ -114,7 +128,7 @@ def estimate_power(
     return rejection_rate(
         Scenario(test.fit.em_network, test.n_cases, mu, sigma),
         datasets=datasets,
-        n_resamples=test.n_resamples,
+        stopping=Stopping.for_studies(test.alpha),
         alpha=test.alpha,
         seed=root_seed(rng),
         progress=progress,
@@ -128,11 +142,16 @@ def _by_network(job: _Job, model: Model) -> MarTest:
         return _by_its_claims(job, replace(_untested(job, model.name, names), structure=stated))
 
     observations = model.encode(table, draft=stated is None)
-    structure = stated or structure_for(model, observations, job.seed)
+    require_fittable(observations)
+    structure = stated or Structure.from_edges(
+        names, structure_for(model, sorted_observations(observations), job.seed).edges
+    )
     numbers = network_test(
         observations,
         structure,
-        n_resamples=job.n_resamples,
+        stopping=Stopping.after(job.n_resamples)
+        if job.n_resamples
+        else Stopping.when_settled(job.alpha),
         alpha=job.alpha,
         seed=job.seed,
         progress=job.progress,
@@ -148,7 +167,7 @@ def _by_network(job: _Job, model: Model) -> MarTest:
         return replace(test, reason=Reason.NOTHING_MISSING)
     if test.learned:
         return replace(test, reason=Reason.MODEL_FROM_DATA, could_flip=False)
-    if test.reason in (Reason.CONFLICT, Reason.GAPS_LOOK_RANDOM) and set(table.names) - set(names):
+    if test.reason in GAPS_IN_CONFLICT and set(table.names) - set(names):
         found = job.diagnosis.predictors
         found = found[found["column"].isin(names)]
         if drivers := tuple(name for name in found["predictor"].unique() if name not in names):
@@ -161,7 +180,7 @@ def _by_its_claims(job: _Job, test: MarTest) -> MarTest:
     incomplete = [name for name in test.structure.names if job.table.rows[name].missing.any()]
     if not incomplete:
         return test
-    claims = claims_of(test.structure, incomplete)
+    claims = claims_of(sorted_structure(test.structure), incomplete)
     return _by_claims(job, test, claims) if claims else replace(test, reason=Reason.SATURATED)
 
 
@@ -176,6 +195,8 @@ def _by_claims(job: _Job, test: MarTest, claims: Sequence[Claim]) -> MarTest:
         pvalue_error=0.0,
         model_pvalue=claim_pvalue,
         conflicts=(),
+        wanted_edges=(),
+        mechanism=(),
         claims=tests,
         claim=claim,
         shift=claim.shift,

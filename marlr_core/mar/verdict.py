@@ -29,6 +29,7 @@ class Reason(Enum):
     CLAIM_FAILS = auto()
     NO_MECHANISM_FITS = auto()
     GAPS_LOOK_RANDOM = auto()
+    EDGE_FITS_BETTER = auto()
     CONFLICT = auto()
     NO_CONFLICT = auto()
 
@@ -39,7 +40,12 @@ class Reason(Enum):
                 return Verdict.NOT_REJECTED
             case Reason.CONFLICT:
                 return Verdict.MAR_REJECTED
-            case Reason.NO_MECHANISM_FITS | Reason.GAPS_LOOK_RANDOM | Reason.CLAIM_FAILS:
+            case (
+                Reason.NO_MECHANISM_FITS
+                | Reason.GAPS_LOOK_RANDOM
+                | Reason.EDGE_FITS_BETTER
+                | Reason.CLAIM_FAILS
+            ):
                 return Verdict.MODEL_MISFIT
             case _:
                 return Verdict.UNTESTABLE

@@ -25,6 +25,7 @@ from marlr_core.report.methods import methods_paragraph
 from marlr_core.report.record import versions
 from marlr_core.report.repeat import command_line, python_lines
 from marlr_core.report.result import MarTestResult, worded
+from marlr_core.report.ways_on import named_figure
 from marlr_core.report.wording import power_sentence
 
 MOST_EDGES_DRAWN = 200
@@ -130,7 +131,11 @@ def _test(analysis: Analysis, result: MarTestResult) -> Iterator[_Block]:
         yield from _figure(caption, null_figure(result))
     rows = [*evidence.pvalue_rows(result), *evidence.term_rows(result)]
     yield from _table("The test's numbers.", pd.DataFrame(rows, columns=evidence.COLUMNS))
-    if result.structure and len(result.structure.edges) <= MOST_EDGES_DRAWN:
+    for way in result.ways_on:
+        yield from _paragraph([way])
+    if named := named_figure(result):
+        yield from _figure("The model, and in red the mechanism that would keep it.", named)
+    elif result.structure and len(result.structure.edges) <= MOST_EDGES_DRAWN:
         yield from _figure(
             "The model.", graph_figure(result.structure.names, result.structure.edges)
         )

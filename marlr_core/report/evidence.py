@@ -28,8 +28,12 @@ def pvalue_rows(result: MarTest) -> Rows:
                 f"{result.scan_pvalue:.3g}",
                 "The same, by the most wanted edge alone",
             ),
-            ("Model check", f"{result.model_pvalue:.3g}", "If small, no mechanism saves the model"),
         ]
+        if result.directed_pvalue is not None:
+            meaning = "The same, by the misfit that the gaps predict alone"
+            rows.append(("Directed p-value", f"{result.directed_pvalue:.3g}", meaning))
+        meaning = "If small, no mechanism saves the model"
+        rows.append(("Model check", f"{result.model_pvalue:.3g}", meaning))
     if result.n_incomplete:
         meaning = "If small, the gaps depend on recorded values"
         rows.append(("MCAR check", f"{result.mcar_pvalue:.3g}", meaning))

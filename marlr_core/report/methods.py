@@ -3,12 +3,14 @@
 from importlib.metadata import version
 
 from marlr_core.analysis.pipeline import Analysis
+from marlr_core.mar.relaxing import relaxation
 from marlr_core.mar.test import MarTest
 from marlr_core.mar.verdict import Reason, Verdict
 from marlr_core.phrases import counted
 from marlr_core.report import diagnosis_methods, estimates, reading
 from marlr_core.report.claims import claim_text, listed, pvalue_text, shift_sentence
 from marlr_core.report.evidence import model_in_words
+from marlr_core.report.ways_on import edges_sentence, rule_sentences
 from marlr_core.report.wording import power_sentence, verdict_words
 
 _NO_CONCLUSION = "so the test allows no conclusion about MAR."
@@ -19,6 +21,8 @@ _OUTCOMES = {
     Reason.NO_MECHANISM_FITS: "No completion of the data fitted the model, " + _NO_CONCLUSION,
     Reason.CLAIM_FAILS: "The data contradicted the {stated} in a way that no shift of the missing "
     "values explained, " + _NO_CONCLUSION,
+    Reason.EDGE_FITS_BETTER: "The data conflicted with the model and MAR taken together. One more "
+    "edge explained that clearly better than a sparse non-MAR mechanism, " + _NO_CONCLUSION,
     Reason.GAPS_LOOK_RANDOM: "The data conflicted with the model and MAR taken together. Either "
     "may be at fault, but missingness showed no link to any recorded value, " + _NO_CONCLUSION,
 }
@@ -62,8 +66,19 @@ def _test(result: MarTest, seed: int) -> list[str]:
     sentences.append(_OUTCOMES[result.reason].format(stated=stated))
     if result.claim and result.claim.shift is not None:
         sentences.append(shift_sentence(result.claim))
+    sentences += _ways_on(result)
     if result.could_flip:
         sentences.append("The verdict is within Monte Carlo error of changing.")
+    return sentences
+
+
+def _ways_on(result: MarTest) -> list[str]:
+    sentences = []
+    if result.mechanism:
+        sentences.append("A sparse non-MAR mechanism was fitted with the network by structural EM.")
+        sentences += rule_sentences(result.mechanism)
+    if (wider := relaxation(result)) and wider.edges:
+        sentences.append(f"The alternative that keeps MAR is to {edges_sentence(wider)}")
     return sentences
 
 

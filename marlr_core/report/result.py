@@ -4,16 +4,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from marlr_core.mar.network_test.naming import GapRule
 from marlr_core.mar.network_test.power import RejectionRate
 from marlr_core.mar.network_test.result import Conflict
+from marlr_core.mar.relaxing import Relaxation, relaxation
 from marlr_core.mar.test import MarTest
 from marlr_core.networks.model_string import to_model_string
 from marlr_core.networks.network import Network
 from marlr_core.report import wording
 from marlr_core.report.claims import claim_record, finite
 from marlr_core.report.diagnosis import predictor_sentence
+from marlr_core.report.ways_on import ways_on
 
 _MOST_FINDINGS = 5
+_UNRECORDED = "diagnosis", "claim", "setup", "wanted_edges"
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,18 +50,26 @@ class MarTestResult(MarTest):
     conflicts: tuple[WordedConflict, ...] = ()
     dependences: tuple[Finding, ...]  # type: ignore[assignment]
 
+    @property
+    def relaxation(self) -> Relaxation | None:
+        """After a network's rejection, the fewest edges that keep MAR. Found on first use."""
+        return relaxation(self)
+
+    @property
+    def ways_on(self) -> tuple[str, ...]:
+        """`mechanism` and `relaxation` in words."""
+        return ways_on(self)
+
     def __str__(self) -> str:
         words = [f"{self.headline}.", self.explanation, *self.caveats, self.next_step]
-        return "\n".join([*self.diagnosis.table.notes, " ".join(words)])
+        return "\n".join([*self.diagnosis.table.notes, " ".join(words), *self.ways_on])
 
     def to_dict(self) -> dict[str, Any]:
         """The result in types that JSON holds, without the fitted networks."""
         terms = self.fit and {
             name: value for name, value in vars(self.fit).items() if not isinstance(value, Network)
         }
-        own = {
-            name: value for name, value in vars(self).items() if name not in ("diagnosis", "claim")
-        }
+        own = {name: value for name, value in vars(self).items() if name not in _UNRECORDED}
         return {"verdict": self.verdict.value, **own} | {
             "claims": list(map(claim_record, self.claims)),
             "shift": finite(self.shift),
@@ -70,6 +82,9 @@ class MarTestResult(MarTest):
             "dependences": list(map(_finding_record, self.dependences)),
             "structure": self.structure and to_model_string(self.structure),
             "fit": terms,
+            "mechanism": list(map(_rule_record, self.mechanism)),
+            "relaxation": (wider := self.relaxation) and _relaxation_record(wider),
+            "ways_on": list(self.ways_on),
         }
 
 
@@ -98,6 +113,21 @@ def _dependences(test: MarTest) -> Iterator[Finding]:
     strongest = found.predictors.drop_duplicates("column").head(_MOST_FINDINGS)
     for column, predictor, _, pvalue in strongest.itertuples(index=False):
         yield Finding((column, predictor), pvalue, predictor_sentence(found, column))
+
+
+def _rule_record(rule: GapRule) -> dict[str, Any]:
+    return vars(rule) | {
+        "when": [driver._asdict() | {"level": level} for driver, level in rule.when],
+        "rival": [driver._asdict() for driver in rule.rival],
+        "is_distinct": rule.is_distinct,
+    }
+
+
+def _relaxation_record(wider: Relaxation) -> dict[str, Any]:
+    return vars(wider) | {
+        "structure": to_model_string(wider.structure),
+        "verdict": wider.verdict.value,
+    }
 
 
 def _finding_record(finding: WordedConflict | Finding) -> dict[str, Any]:

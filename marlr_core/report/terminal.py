@@ -97,8 +97,11 @@ def _test(analysis: Analysis, result: MarTestResult, details: bool) -> Iterator[
     yield from _wrapped([result.explanation, *conflicts, *result.caveats, *power, result.next_step])
     if result.n_resamples:
         yield f"  LR = {result.statistic:.4g}, p = {result.pvalue:.3g}"
-    if result.learned and result.structure:
-        yield f"      {shell_text(['--model', to_model_string(result.structure)])}"
+    yield from _wrapped(result.ways_on)
+    wider = result.relaxation
+    offered = wider.structure if wider and wider.edges else result.learned and result.structure
+    if offered:
+        yield f"      {shell_text(['--model', to_model_string(offered)])}"
 
 
 def _answer(analysis: Analysis) -> list[str]:

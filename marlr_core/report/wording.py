@@ -78,6 +78,12 @@ def verdict_words(test: MarTest) -> Words:
             "show no link to any recorded value, so a wrong model is the plainer explanation.",
             "Add the dependences that the model lacks, and test again.",
         ),
+        Reason.EDGE_FITS_BETTER: Words(
+            "The model probably doesn't fit, so MAR can't be judged",
+            "The data conflict with this model and missing at random taken together. One more "
+            "edge explains that clearly better than a simple non-random mechanism does.",
+            "Add the dependences that the model lacks, and test again.",
+        ),
         Reason.CONFLICT: Words(
             "If this model is right, the data are not missing at random",
             "The recorded values fit this model only if whether a value is missing depends on "
@@ -105,6 +111,10 @@ def caveats(test: MarTest) -> tuple[str, ...]:
         and test.verdict in (Verdict.MAR_REJECTED, Verdict.MODEL_MISFIT),
         f"You left out {listed(left_out)}. If that explains the gaps, an analysis with it may "
         "be MAR all the same.": bool(left_out) and test.verdict is Verdict.MAR_REJECTED,
+        "The model check fails, as it does now and then under a true model. The model is not "
+        "blamed, since a simple non-random mechanism accounts for the conflict.": not test.claim
+        and test.verdict is Verdict.MAR_REJECTED
+        and test.model_pvalue <= test.alpha,
         "A p-value is close enough to the significance level that more resamples could change "
         "the verdict.": test.could_flip,
         "The incomplete rows overlap in too many ways to list, so LR and Lf are upper bounds and "

@@ -43,6 +43,11 @@ def as_frame(data: object) -> pd.DataFrame:
 
 def variable_of(name: str, column: "pd.Series[Any]", *, as_text: bool = False) -> Variable:
     """The kind is only what the dtype tells. Words `as_text` are never read as numbers."""
+    if isinstance(array := column.array, pd.arrays.ArrowStringArray):
+        # Through pandas, this would take a third of the time of a small table's whole fit.
+        coded = pa.chunked_array(array.__arrow_array__()).combine_chunks().dictionary_encode()
+        cells, words = coded.indices.fill_null(_GAP).to_numpy(), coded.dictionary.to_pylist()
+        return _of_words(name, Kind.CATEGORICAL, cells, words, False, as_text)
     cells, distinct = _distinct_cells(name, column)
     ordered = isinstance(column.dtype, pd.CategoricalDtype) and bool(column.dtype.ordered)
     kind = Kind.ORDERED if ordered else Kind.CATEGORICAL
@@ -54,7 +59,7 @@ def variable_of(name: str, column: "pd.Series[Any]", *, as_text: bool = False) -
         numbers = pd.TimedeltaIndex(distinct).total_seconds().to_numpy() / 86400
     else:
         keep_order = isinstance(column.dtype, pd.CategoricalDtype)
-        return _of_words(name, kind, cells, distinct, keep_order, as_text)
+        return _of_words(name, kind, cells, distinct.tolist(), keep_order, as_text)
     if np.isinf(numbers).any():
         raise InputError(f"{quoted([name])} holds infinity. Replace it with a number or with NaN.")
     # Arrow and nullable columns hold NaN apart from their own missing value.
@@ -69,11 +74,6 @@ def _distinct_cells(name: str, column: "pd.Series[Any]") -> tuple[Positions, "pd
         if len(used) == len(categories):
             return codes, categories
         return moved(codes, used, len(categories)), categories[used]
-    if isinstance(column.array, pd.arrays.ArrowStringArray):
-        # Through pandas, this would take a third of the time of a small table's whole fit.
-        coded = pa.chunked_array(pa.array(column.array)).combine_chunks().dictionary_encode()
-        distinct = pd.Index(coded.dictionary.to_pylist(), dtype=object)
-        return coded.indices.fill_null(_GAP).to_numpy(), distinct
     try:
         positions, values = column.array.factorize()
     except (TypeError, pa.ArrowException):
@@ -88,11 +88,11 @@ def _of_words(
     name: str,
     kind: Kind,
     cells: Positions,
-    distinct: "pd.Index[Any]",
+    distinct: list[Any],
     keep_order: bool,
     as_text: bool,
 ) -> Variable:
-    allowed = [members(label_of(value)) for value in distinct.tolist()]
+    allowed = [members(label_of(value)) for value in distinct]
     texts = [cell_of(cell) for cell in allowed]
     # A level that only sets name is a level all the same.
     levels = list(dict.fromkeys(level for cell in allowed for level in cell))
@@ -106,7 +106,9 @@ def _of_words(
     place = {text: position for position, text in enumerate([*levels, *sets])}
     recode = narrow(np.array([*(place[text] for text in texts), -1]), len(place))
     kind = Kind.DATES if are_dates else kind
-    return Variable(name, kind, pd.Index(levels, dtype=object), numbers, recode[cells], tuple(sets))
+    return Variable(
+        name, kind, pd.Index(levels, dtype=object), numbers, recode.take(cells), tuple(sets)
+    )
 
 
 def _numbers_in(levels: list[str]) -> tuple[Floats | None, bool]:

@@ -50,9 +50,19 @@ class Observations:
         return np.bitwise_count(self.masks) > 1
 
     @cached_property
+    def coarse_shares(self) -> Floats:
+        """Each variable's share of cases with a coarse cell."""
+        return np.asarray(self.shares @ self.coarse)
+
+    @cached_property
     def missing(self) -> Bools:
         """The cells that rule out no level. A variable with one level has none."""
         return np.asarray(self.coarse & (self.masks == full_masks(self.cardinalities)))
+
+    @cached_property
+    def n_states(self) -> Floats:
+        """The number of complete cases that each row allows."""
+        return np.asarray(np.bitwise_count(self.masks).prod(axis=1, dtype=np.float64))
 
     @cached_property
     def n_incomplete(self) -> float:

@@ -8,6 +8,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from marlr_core.dashboard.analyst.belief import PRESETS, Edge, bundled_matches
 from marlr_core.dashboard.analyst.visit import Control, Visit
+from marlr_core.dashboard.analyst.ways_on import show_ways_on
 from marlr_core.dashboard.analyst.widgets import (
     button,
     control,
@@ -118,7 +119,8 @@ def show_network_result(visit: Visit, result: MarTestResult) -> None:
         return
     if result.fit is None and not result.learned:
         _explain_claims(visit, result.diagnosis.table, structure)
-    _show_graph(structure)
+    if not show_ways_on(visit, result):
+        _show_graph(structure)
     if visit.belief.way not in ("edges", "text"):
 
         def edit() -> None:

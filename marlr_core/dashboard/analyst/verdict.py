@@ -83,6 +83,7 @@ def show_numbers(visit: Visit, result: MarTestResult | None) -> None:
                 [99, 199, 499, 999, 1999],
                 choices.resamples,
                 lambda number: visit.choose(resamples=number),
+                empty="Until settled",
                 help="For a network. More take longer, and make the p-value more exact.",
             )
             seeds = {"min_value": 0, "max_value": LARGEST_SEED}

@@ -17,6 +17,7 @@ from marlr_core.diagnosis.diagnose import Diagnosis
 from marlr_core.errors import InputError
 from marlr_core.estimates.answer import Answer
 from marlr_core.mar.network_test.power import RejectionRate
+from marlr_core.mar.relaxing import Relaxation, relaxation
 from marlr_core.mar.test import MarTest
 from marlr_core.parallel import Progress
 from marlr_core.reading.contents import Contents
@@ -92,6 +93,10 @@ def words(visit: Visit, result: MarTest) -> MarTestResult:
     return kept(visit, "Wording the result", partial(worded, result), result)
 
 
+def relaxed(visit: Visit, result: MarTest) -> Relaxation | None:
+    return kept_in_parts(visit, "Trying more edges", partial(relaxation, result), result.setup)
+
+
 def power(visit: Visit, result: MarTest, choices: Choices) -> RejectionRate | None:
     task = partial(pipeline.measure_power, result, choices)
     return kept_in_parts(visit, "Measuring the power", task, result) if choices.power else None
@@ -117,6 +122,7 @@ def answer(visit: Visit, found: Diagnosis, choices: Choices) -> Answer | None:
 def analysis(visit: Visit, found: Diagnosis) -> Analysis:
     choices = visit.in_force(found.table)
     result = test(visit, found, choices)
+    relaxed(visit, result)
     rate, estimate = power(visit, result, choices), answer(visit, found, choices)
     return Analysis(visit.source, choices, read(visit), result, rate, estimate)
 

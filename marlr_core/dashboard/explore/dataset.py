@@ -8,6 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from marlr_core.dashboard import controls
+from marlr_core.dashboard.explore.named import show_named
 from marlr_core.dashboard.explore.neighbourhood import show_neighbourhood
 from marlr_core.dashboard.explore.reading import accuracy_note
 from marlr_core.dashboard.explore.settings import Settings
@@ -72,6 +73,7 @@ def show_dataset(settings: Settings) -> None:
     st.markdown(literal(opened.sentence))
     if opened.patterns.missing.any():
         controls.show(gaps_figure(opened.patterns), "patterns", alt="The gaps of each variable")
+    show_named(settings, index, opened.dataset, is_large=is_large)
     st.caption(f"Network: {literal(credit(settings.network))}")
 
 

@@ -15,21 +15,22 @@ from marlr_core.dashboard.explore.reading import (
 )
 from marlr_core.dashboard.explore.settings import Settings
 from marlr_core.dashboard.jobs import cached_tasks, stop_if_abandoned
-from marlr_core.mar.network_test.power import simulated_verdict
-from marlr_core.mar.verdict import Verdict
+from marlr_core.mar.network_test.power import simulated_rejection
+from marlr_core.mar.network_test.stopping import Stopping
 from marlr_core.monte_carlo import binomial_interval
 
-_RESAMPLES = 99
+_STOPPING = Stopping.for_studies(ALPHA)
 _MEANINGS = {
     "Rejected by the single κ": "The paper's proposal: one κ, from MCAR runs, for all data sets.",
-    "Rejected by the full test": f"Each data set gets its own κ, from {_RESAMPLES} resamples that "
-    "mimic its holes. The test also looks for an edge that the network lacks. Its level is 5%. "
+    "Rejected by the full test": "Each data set gets its own κ, from up to "
+    f"{_STOPPING.looks[-1]} resamples that mimic its holes. The test also looks for an edge that "
+    "the network lacks, and for the misfit that the holes predict. Its level is 5%. "
     "Only the verdict mar-rejected counts, not a conflict that is put down to the model.",
 }
 
 
-def _verdict(job: Job) -> Verdict:
-    return simulated_verdict(*job, n_resamples=_RESAMPLES, alpha=ALPHA, progress=stop_if_abandoned)
+def _is_rejected(job: Job) -> bool:
+    return simulated_rejection(*job, stopping=_STOPPING, alpha=ALPHA, progress=stop_if_abandoned)
 
 
 def show_rejections(settings: Settings, values: Sequence[float], mcar: Sequence[float]) -> None:
@@ -40,9 +41,9 @@ def show_rejections(settings: Settings, values: Sequence[float], mcar: Sequence[
     kappa = single_kappa(mcar)
     jobs = [(settings.scenario, settings.seed, index) for index in range(settings.datasets)]
     rejected = 0
-    with closing(cached_tasks(_verdict, jobs, long=True)) as verdicts:
-        for tested, verdict in enumerate(verdicts, start=1):
-            rejected += verdict == Verdict.MAR_REJECTED
+    with closing(cached_tasks(_is_rejected, jobs, long=True)) as verdicts:
+        for tested, is_rejected in enumerate(verdicts, start=1):
+            rejected += is_rejected
             counts = (count_below(values[:tested], kappa), rejected)
             for slot, label, count in zip(slots, _MEANINGS, counts, strict=True):
                 _share(slot, label, count, tested)

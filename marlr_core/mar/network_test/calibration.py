@@ -1,77 +1,68 @@
 """From the resamples to p-values: for MAR under the model, and for the model itself."""
 
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from marlr_core.arrays import Floats
-from marlr_core.mar.network_test.model_check import misfit_scores
 from marlr_core.mar.network_test.resampling import Resampling
 from marlr_core.mar.network_test.scores import (
     EDGE_RESOLUTION,
     TOTAL_RESOLUTION,
     neg_log_pvalue,
+    neg_log_tail,
     soft_maximum,
 )
 from marlr_core.monte_carlo import Rank, rank
 
 # Deviances closer than this are ties: the searches don't resolve less.
 TIE = 0.05
-# The weight of all edges together, beside a weight of 1 for those that the holes point to.
+# The weight of all edges together, beside a weight of 1 for those that the gaps point to.
+# docs/method.md has the origin of the score's constants, and how little they matter.
 _BACKGROUND = 0.25
 
 
-@dataclass(frozen=True, eq=False)
 class Calibration:
-    """`combined` ranks LR and the edge scan together.
+    """The table against the resamples drawn so far. Each score has the table in row 0."""
 
-    `edge_pvalues` allow for the search over all edges.
-    """
+    def __init__(self, resampling: Resampling) -> None:
+        self.statistics = resampling.statistics
+        observations, columns = resampling.observations, resampling.null.scan.columns
+        self.edges = neg_log_pvalue(self.statistics.edges, EDGE_RESOLUTION)
+        # Gaps that depend on their own value and on another column's fake an edge between the two.
+        drivers = resampling.mechanism.drivers
+        suspect = np.array([a in drivers[b] or b in drivers[a] for *_, a, b in columns], float)
+        self._weights = suspect / max(suspect.sum(), 1) + _BACKGROUND / max(len(suspect), 1)
+        # An edge among complete columns can only be the model's fault.
+        incomplete = set(np.flatnonzero(observations.coarse_shares).tolist())
+        concerns_gaps = [not incomplete.isdisjoint(own) for own in columns]
+        self.scan_scores = soft_maximum(self.edges, self._weights * concerns_gaps)
+        self.lr_scores = neg_log_pvalue(self.statistics.lr, TOTAL_RESOLUTION)
+        directed = self.statistics.directed
+        self.directed_scores = neg_log_tail(directed, directed, TIE)
+        # Where few rows repeat, these two say more about the fitted mechanism than about the table.
+        self.repeated = 1 - len(observations.counts) / observations.n
+        self.combined = rank(
+            self.scan_scores + self.repeated * (self.lr_scores + 2 * self.directed_scores)
+        )
 
-    combined: Rank
-    lr: Rank
-    scan: Rank
-    model: Rank
-    edge_scores: Floats
-    edge_pvalues: Floats
-    lr_varies: bool
+    @property
+    def lr_varies(self) -> bool:
+        return bool(np.ptp(self.statistics.lr) > TIE)
 
+    @cached_property
+    def _weighted(self) -> Floats:
+        return np.asarray(self.edges + 2 * np.log(self._weights / self._weights.sum()))
 
-def calibrate(resampling: Resampling) -> Calibration:
-    deviances = resampling.deviances
-    edges = neg_log_pvalue(deviances.edges, EDGE_RESOLUTION)
-    scan, combined = mar_scores(resampling)
-    weights = _edge_weights(resampling)
-    weighted = edges + 2 * np.log(weights / weights.sum())
-    strongest = weighted[1:].max(axis=1, initial=-np.inf)
-    return Calibration(
-        combined=rank(combined),
-        lr=rank(deviances.lr, TIE),
-        scan=rank(scan),
-        model=rank(misfit_scores(resampling, edges[0])),
-        edge_scores=weighted[0],
-        edge_pvalues=(1 + (strongest[:, None] >= weighted[0]).sum(axis=0)) / len(edges),
-        lr_varies=bool(np.ptp(deviances.lr) > TIE),
-    )
+    @cached_property
+    def strongest_edges(self) -> list[int]:
+        return [int(edge) for edge in np.argsort(-self._weighted[0], kind="stable")]
 
+    def edge_rank(self, edge: int) -> Rank:
+        """One edge of the table against each resample's strongest, which allows for the search."""
+        return rank(np.append(self._weighted[0, edge], self._weighted[1:].max(axis=1)), 0.0)
 
-def mar_scores(resampling: Resampling) -> tuple[Floats, Floats]:
-    """The edge scan's score against MAR, and its sum with LR's, for each table."""
-    deviances, observations = resampling.deviances, resampling.observations
-    weights = _edge_weights(resampling)
-    # An edge among complete columns can only be the model's fault.
-    incomplete = set(np.flatnonzero(observations.coarse.any(axis=0)).tolist())
-    weights *= [not incomplete.isdisjoint(columns) for columns in resampling.null.scan.columns]
-    scan = soft_maximum(neg_log_pvalue(deviances.edges, EDGE_RESOLUTION), weights)
-    # Where few rows repeat, LR says more about the fitted mechanism than about the table.
-    repeated = 1 - len(observations.counts) / observations.n
-    return scan, scan + repeated * neg_log_pvalue(deviances.lr, TOTAL_RESOLUTION)
-
-
-def _edge_weights(resampling: Resampling) -> Floats:
-    """Holes that depend on their own value and on another column's fake an edge between the two."""
-    drivers = resampling.null.mechanism.drivers
-    suspect = np.array(
-        [a in drivers[b] or b in drivers[a] for *_, a, b in resampling.null.scan.columns], float
-    )
-    return np.asarray(suspect / max(suspect.sum(), 1) + _BACKGROUND / max(len(suspect), 1))
+    def strongest_with(self, deviances: Floats) -> Floats:
+        """Each table's strongest edge, with `deviances` in place of the table's own."""
+        edges = neg_log_pvalue(self.statistics.edges, EDGE_RESOLUTION, deviances)
+        return np.asarray(edges.max(axis=1, initial=0))

@@ -1,34 +1,87 @@
-"""The model check: evidence that no mechanism at all makes the model fit."""
+"""Three signs that a conflict is the model's fault, and not the mechanism's."""
+
+from functools import cached_property
 
 import numpy as np
 
 from marlr_core.arrays import Floats
 from marlr_core.errors import InputError
+from marlr_core.likelihood.face_value import fit_em
 from marlr_core.likelihood.ratio import compute_ratio
+from marlr_core.mar.network_test.calibration import Calibration
 from marlr_core.mar.network_test.resampling import Resampling
-from marlr_core.mar.network_test.scores import EDGE_RESOLUTION, TOTAL_RESOLUTION, neg_log_pvalue
+from marlr_core.mar.network_test.scores import TOTAL_RESOLUTION, neg_log_pvalue
+from marlr_core.mar.network_test.sparse_mechanism import SparseFit, fit_sparse
+from marlr_core.monte_carlo import Rank, rank
 from marlr_core.networks.network import Structure
+from marlr_core.parallel import stream
 from marlr_core.table.observations import Observations
 
 # Each costs a fit, and a real misfit shows among the first few conflicts.
 _LOCAL_CHECKS = 8
+# The difference in AIC past which Burnham and Anderson (2002) give a model essentially no support.
+_CLEARLY_BETTER = 10.0
+_SPARSE_STREAM = 103
 
 
-def misfit_scores(resampling: Resampling, edge_scores: Floats) -> Floats:
-    """About −log p for each table, from its whole or from a few of its columns.
+class ModelChecks:
+    """Keeps the fits to the table itself, which stay the same as resamples are added."""
 
-    D_sat of a wide table sees little, since its rows hardly overlap. So the top conflicts are
-    checked by D_sat of their own columns alone. That is at most the G² of the complete data
-    whatever the mechanism, and is judged against the resamples' G².
-    """
-    deviances, scan = resampling.deviances, resampling.null.scan
-    unexplained = np.zeros(len(edge_scores))
-    for edge in np.argsort(-edge_scores)[:_LOCAL_CHECKS]:
-        local = _local_misfit(resampling.observations, scan.columns[edge])
-        unexplained[edge] = min(local, deviances.edges[0, edge])
-    edges = neg_log_pvalue(deviances.edges, EDGE_RESOLUTION, unexplained)
-    local_scores = edges.max(axis=1, initial=0) - np.log(max(len(unexplained), 1))
-    return np.asarray(np.maximum(neg_log_pvalue(deviances.d_sat, TOTAL_RESOLUTION), local_scores))
+    def __init__(self, resampling: Resampling) -> None:
+        self._resampling, self._scan = resampling, resampling.null.scan
+        self._observations = resampling.observations
+        self._local_misfits: dict[int, float] = {}
+        self._edge_aics: dict[int, float] = {}
+
+    @cached_property
+    def sparse(self) -> SparseFit | None:
+        rng = stream(self._resampling.null.seed, _SPARSE_STREAM)
+        return fit_sparse(self._observations, self._resampling.fit.em_network, rng)
+
+    def misfit(self, calibration: Calibration) -> Rank:
+        """The model check: evidence that no mechanism at all makes the model fit.
+
+        D_sat of a wide table sees little, since its rows hardly overlap. So the top conflicts are
+        checked by D_sat of their own columns alone. That is at most the G² of the complete data
+        whatever the mechanism, and is judged against the resamples' G².
+        """
+        statistics, unexplained = calibration.statistics, np.zeros(len(self._scan.columns))
+        for edge in np.argsort(-calibration.edges[0], kind="stable")[:_LOCAL_CHECKS].tolist():
+            if edge not in self._local_misfits:
+                columns = self._scan.columns[edge]
+                self._local_misfits[edge] = _local_misfit(self._observations, columns)
+            unexplained[edge] = min(self._local_misfits[edge], statistics.edges[0, edge])
+        local = calibration.strongest_with(unexplained) - np.log(max(len(unexplained), 1))
+        return rank(np.maximum(neg_log_pvalue(statistics.d_sat, TOTAL_RESOLUTION), local))
+
+    def leftover(self, calibration: Calibration) -> Rank | None:
+        """The conflict that the sparse mechanism leaves. None if it can't speak for the table."""
+        if self._leftover_deviances is None:
+            return None
+        return rank(calibration.strongest_with(self._leftover_deviances))
+
+    def edge_fits_better(self, calibration: Calibration) -> bool:
+        """Whether MAR with the top conflict's edge clearly beats the sparse mechanism without."""
+        if self.sparse is None or not calibration.strongest_edges:
+            return False
+        if (edge := calibration.strongest_edges[0]) not in self._edge_aics:
+            self._edge_aics[edge] = self._aic_with(edge) + self._resampling.mechanism.aic
+        return self._edge_aics[edge] < self.sparse.em.aic - _CLEARLY_BETTER
+
+    @cached_property
+    def _leftover_deviances(self) -> Floats | None:
+        # The sparse mechanism takes sets of levels to be at random.
+        has_sets = (self._observations.coarse != self._observations.missing).any()
+        return None if has_sets or self.sparse is None else self._scan.measure(self.sparse.cases)
+
+    def _aic_with(self, edge: int) -> float:
+        *_, parent, child = self._scan.columns[edge]
+        names, edges = self._scan.structure.names, self._scan.structure.edges
+        wider = Structure.from_edges(names, [*edges, (names[parent], names[child])])
+        try:
+            return fit_em(self._observations, wider, rng=0).aic
+        except InputError:  # Too large to fit.
+            return np.inf
 
 
 def _local_misfit(observations: Observations, columns: tuple[int, ...]) -> float:

@@ -9,14 +9,13 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from scipy.special import xlogy
 
 from marlr_core.arrays import Codes, Floats, Masks, only_levels
 from marlr_core.errors import InputError
 from marlr_core.learning.contingency import Cases
 from marlr_core.learning.order_search import search_order
-from marlr_core.networks.network import Network
-from marlr_core.networks.sampling import sample_cases, table_rows
-from marlr_core.table.observations import Observations, group_cases, level_membership, recorded_sets
+from marlr_core.table.observations import Observations, level_membership, recorded_sets
 
 _MAX_PARENTS = 5
 _MAX_CONTEXTS = 10_000
@@ -26,7 +25,7 @@ _CAR_ITERATIONS = 200
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """`chance[context, k]` is λ for the column's k-th coarse set, in a context of the parents.
+    """`chance` has an axis per parent, and a last one with λ for each of the column's coarse sets.
 
     With V columns, parent p < V is column p's recorded cell, and parent V + p is only its kind:
     exact, missing or partial.
@@ -42,39 +41,19 @@ class NullMechanism:
     """`sets[i]` lists column i's cells: each level, then all of them, then its partial sets.
 
     `drivers[i]` holds the columns whose values best explain column i's holes, in any order.
+    `aic` is that of the columns' kinds of cell, given their parents.
     """
 
-    cardinalities: tuple[int, ...]
     sets: tuple[Masks, ...]
     steps: tuple[Step, ...]
     drivers: tuple[frozenset[int], ...]
-
-    def resample(self, network: Network, n: int, rng: np.random.Generator) -> Observations:
-        recorded = sample_cases(network, n, rng)
-        for step in self.steps:
-            column, cardinality = step.column, self.cardinalities[step.column]
-            context = table_rows(
-                [self._view(recorded, parent) for parent in step.parents],
-                [_view_size(self.cardinalities, self.sets, parent) for parent in step.parents],
-            )
-            truth, left = recorded[column].copy(), rng.random(n)
-            holds = level_membership(self.sets[column][cardinality:], cardinality)
-            for position, chance in enumerate(step.chance.T):
-                slot = chance.take(context) * (holds[position].take(truth) if position else 1)
-                recorded[column, (left >= 0) & (left < slot)] = cardinality + position
-                left -= slot
-        return group_cases(network.names, network.levels, list(recorded), self.sets)
-
-    def _view(self, recorded: Codes, parent: int) -> Codes:
-        kind_only, column = divmod(parent, len(recorded))
-        cells = recorded[column]
-        return _kinds(cells, self.cardinalities[column]) if kind_only else cells
+    aic: float
 
 
 def fit_null_mechanism(observations: Observations) -> NullMechanism:
     cardinalities, n_columns = observations.cardinalities, len(observations.names)
     sets, cases = _recorded_cases(observations)
-    rates = observations.shares @ observations.coarse
+    rates = observations.coarse_shares
     # Half of BIC's price per parameter, since leaving out a real parent does more harm than
     # taking in a false one, and a toll for the number of columns that it was picked from.
     price, toll = max(0.5 * math.log(observations.n), 2), 2 * math.log(n_columns)
@@ -97,13 +76,22 @@ def fit_null_mechanism(observations: Observations) -> NullMechanism:
             parents = tuple(sorted((*parents, best[0][1])))
         return frozenset(parent for parent in parents if parent < n_columns)
 
-    steps = []
-    for column, parents in search_order(np.argsort(rates).tolist(), offers).items():
+    steps, aic = [], 0.0
+    for column, parents in search_order(np.argsort(rates, kind="stable").tolist(), offers).items():
         if rates[column] > 0:
-            counts = cases.table([*parents, column]).reshape(-1, len(sets[column]))
+            table = cases.table([*parents, column])
+            counts = table.reshape(-1, len(sets[column]))
             chance = _car_chances(counts, sets[column], cardinalities[column])
-            steps.append(Step(column, parents, chance))
-    return NullMechanism(cardinalities, sets, tuple(steps), tuple(map(drivers, range(n_columns))))
+            steps.append(Step(column, parents, chance.reshape(*table.shape[:-1], -1)))
+            aic += _aic(cases.table([*parents, column + n_columns]))
+    return NullMechanism(sets, tuple(steps), tuple(map(drivers, range(n_columns))), aic)
+
+
+def _aic(counts: Floats) -> float:
+    """For a multinomial along the last axis, in each context that occurs."""
+    totals = counts.sum(axis=-1)
+    log_likelihood = xlogy(counts, counts).sum() - xlogy(totals, totals).sum()
+    return float(2 * np.count_nonzero(totals) * (counts.shape[-1] - 1) - 2 * log_likelihood)
 
 
 def _recorded_cases(observations: Observations) -> tuple[tuple[Masks, ...], Cases]:

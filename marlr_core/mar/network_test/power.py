@@ -1,11 +1,10 @@
 """What a non-rejection is worth: how often the test rejects the paper's non-MAR mechanisms."""
 
-import math
 from dataclasses import dataclass
 from functools import partial
 
-from marlr_core.mar.network_test.test import network_test
-from marlr_core.mar.verdict import Verdict
+from marlr_core.mar.network_test.stopping import Stopping
+from marlr_core.mar.network_test.test import rejects_mar
 from marlr_core.monte_carlo import binomial_interval
 from marlr_core.parallel import Progress, collect, on_this_thread, root_seed, stream
 from marlr_core.simulation.datasets import draw_dataset
@@ -33,36 +32,33 @@ def rejection_rate(
     scenario: Scenario,
     *,
     datasets: int,
-    n_resamples: int,
+    stopping: Stopping,
     alpha: float,
     seed: int,
     progress: Progress | None = None,
 ) -> RejectionRate:
-    # Few resamples cost a few points of power, so the estimate errs on the low side.
-    n_resamples = min(n_resamples, math.ceil(2 / alpha) - 1)
-    task = partial(simulated_verdict, scenario, seed, n_resamples=n_resamples, alpha=alpha)
-    hits = collect(task, range(datasets), "Power", progress).count(Verdict.MAR_REJECTED)
+    task = partial(simulated_rejection, scenario, seed, stopping=stopping, alpha=alpha)
+    hits = sum(collect(task, range(datasets), "Power", progress))
     return RejectionRate(hits / datasets, *binomial_interval(hits, datasets), datasets)
 
 
-def simulated_verdict(
+def simulated_rejection(
     scenario: Scenario,
     seed: int,
     index: int,
     *,
-    n_resamples: int,
+    stopping: Stopping,
     alpha: float,
     progress: Progress | None = None,
-) -> Verdict:
+) -> bool:
     """The test of one of a study's data sets under its true structure, as one task."""
     dataset = draw_dataset(scenario, seed, index)
     with on_this_thread():
-        return network_test(
+        return rejects_mar(
             dataset.observations,
             dataset.network.structure,
-            n_resamples=n_resamples,
+            stopping=stopping,
             alpha=alpha,
             seed=root_seed(stream(seed, _TEST_STREAM, index)),
             progress=progress,
-            stop_early=True,
-        ).verdict
+        )

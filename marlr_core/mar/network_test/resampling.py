@@ -10,10 +10,12 @@ from scipy.special import gammaln
 from marlr_core.arrays import Floats
 from marlr_core.learning.contingency import Cases
 from marlr_core.learning.expected_counts import expected_cases
-from marlr_core.likelihood.face_value import fit_em
+from marlr_core.likelihood.face_value import EmFit, fit_em
 from marlr_core.likelihood.ratio import LikelihoodRatio, ratio_from_em
+from marlr_core.mar.network_test.direction import Direction
 from marlr_core.mar.network_test.edge_scan import EdgeScan
-from marlr_core.mar.network_test.null_mechanism import NullMechanism, fit_null_mechanism
+from marlr_core.mar.network_test.null_mechanism import fit_null_mechanism
+from marlr_core.mar.network_test.null_sampler import NullSampler
 from marlr_core.networks.network import Network, Structure
 from marlr_core.parallel import Progress, collect, stream
 from marlr_core.table.observations import Observations
@@ -23,11 +25,12 @@ _PSEUDO_COUNTS = np.array([0.001, 0.01, 0.03, 0.07, 0.15])
 _RESAMPLES = 100
 
 
-class Deviances(NamedTuple):
-    """Each is 2N times a distance per case, with a row per table."""
+class Statistics(NamedTuple):
+    """A row per table. All but `directed` are deviances: 2N times a distance per case."""
 
     lr: Floats
     d_sat: Floats
+    directed: Floats
     edges: Floats
 
 
@@ -35,25 +38,28 @@ class Deviances(NamedTuple):
 class NullModel:
     """All that a worker needs to draw and measure one resample."""
 
-    network: Network
-    mechanism: NullMechanism
+    sampler: NullSampler
     scan: EdgeScan
+    direction: Direction | None
     n: int
     seed: int
 
 
 class Resampling:
-    """Holds the table's own deviances, and as many resamples' as have been asked for."""
+    """Holds the table's own statistics, and as many resamples' as have been asked for."""
 
     def __init__(self, observations: Observations, structure: Structure, seed: int) -> None:
-        mechanism = fit_null_mechanism(observations)
-        scan = EdgeScan.of(structure, observations.cardinalities)
-        self.observations = observations
-        self.fit, cases = _fit(observations, structure, np.random.default_rng(seed))
+        self.observations, self.mechanism = observations, fit_null_mechanism(observations)
+        rng = np.random.default_rng(seed)
+        em, self.fit, cases = _fit(observations, structure, rng)
         self.null = NullModel(
-            _smoothed(self.fit.em_network, cases), mechanism, scan, round(observations.n), seed
+            NullSampler(_smoothed(em.network, cases), self.mechanism),
+            EdgeScan.of(structure, observations.cardinalities),
+            Direction.of(em, rng),
+            round(observations.n),
+            seed,
         )
-        self._rows = [_measure(self.fit, scan, cases)]
+        self._rows = [_measure(self.null, self.fit, cases)]
 
     @property
     def count(self) -> int:
@@ -74,32 +80,34 @@ class Resampling:
     @property
     def null_distribution(self) -> Floats:
         """LR per case in each resample."""
-        return self.deviances.lr[1:] / (-2 * self.observations.n)
+        return self.statistics.lr[1:] / (-2 * self.observations.n)
 
     @property
-    def deviances(self) -> Deviances:
+    def statistics(self) -> Statistics:
         """Row 0 is the table itself."""
         stacked = np.array(self._rows)
-        return Deviances(stacked[:, 0], stacked[:, 1], stacked[:, 2:])
+        return Statistics(stacked[:, 0], stacked[:, 1], stacked[:, 2], stacked[:, 3:])
 
 
 def _resample(null: NullModel, index: int) -> Floats:
     rng = stream(null.seed, _RESAMPLES, index)
-    observations = null.mechanism.resample(null.network, null.n, rng)
-    fit, cases = _fit(observations, null.scan.structure, rng)
-    return _measure(fit, null.scan, cases)
+    _, fit, cases = _fit(null.sampler.draw(null.n, rng), null.scan.structure, rng)
+    return _measure(null, fit, cases)
 
 
 def _fit(
     observations: Observations, structure: Structure, rng: np.random.Generator
-) -> tuple[LikelihoodRatio, Cases]:
+) -> tuple[EmFit, LikelihoodRatio, Cases]:
     em = fit_em(observations, structure, rng=rng)
-    return ratio_from_em(em, rng), expected_cases(em, rng)
+    return em, ratio_from_em(em, rng), expected_cases(em, rng)
 
 
-def _measure(fit: LikelihoodRatio, scan: EdgeScan, cases: Cases) -> Floats:
+def _measure(null: NullModel, fit: LikelihoodRatio, cases: Cases) -> Floats:
     scale = 2 * fit.n_cases
-    return np.concatenate([[-scale * fit.lr, scale * fit.d_sat], scan.measure(cases)])
+    directed = null.direction.measure(fit.em_network, cases) if null.direction else 0.0
+    return np.concatenate(
+        [[-scale * fit.lr, scale * fit.d_sat, directed], null.scan.measure(cases)]
+    )
 
 
 def _smoothed(network: Network, cases: Cases) -> Network:

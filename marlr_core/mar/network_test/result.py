@@ -7,6 +7,7 @@ import numpy as np
 from marlr_core.arrays import Floats
 from marlr_core.diagnosis.mcar import Dependence
 from marlr_core.likelihood.ratio import LikelihoodRatio
+from marlr_core.mar.network_test.naming import GapRule
 from marlr_core.mar.verdict import Reason, Verdict
 
 
@@ -31,12 +32,16 @@ class NetworkTest:
         statistic: The paper's LR, per case.
         null_distribution: LR in each resample.
         critical_value: κ. LR alone rejects when `statistic` is below it.
-        pvalue: If the model and MAR both hold, the chance of evidence this strong from LR and the
-            edge scan together. `pvalue_error` is its Monte Carlo standard error.
+        pvalue: If the model and MAR both hold, the chance of evidence this strong from LR, the
+            edge scan and the directed test together. `pvalue_error` is its Monte Carlo error.
         lr_pvalue: The same for LR alone, and `scan_pvalue` for the edge scan alone.
+        directed_pvalue: The same for the directed test alone. None where the table is too wide.
         model_pvalue: Small when no mechanism at all makes the model fit.
         mcar_pvalue: Small when some column's missingness depends on another's recorded values.
         could_flip: Whether more resamples could change the verdict.
+        wanted_edges: The few (parent, child) edges that the data want most, significant or not.
+        mechanism: After a rejection, the columns whose gaps follow their own value if the model is
+            kept, the clearest first.
     """
 
     reason: Reason
@@ -50,10 +55,13 @@ class NetworkTest:
     pvalue_error: float = 0.0
     lr_pvalue: float = 1.0
     scan_pvalue: float = 1.0
+    directed_pvalue: float | None = None
     model_pvalue: float = 1.0
     mcar_pvalue: float
     could_flip: bool = False
     conflicts: tuple[Conflict, ...] = ()
+    wanted_edges: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    mechanism: tuple[GapRule, ...] = ()
     dependences: tuple[Dependence, ...]
 
     @property

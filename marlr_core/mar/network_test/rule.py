@@ -1,9 +1,12 @@
 """The rule that takes the network test from its p-values to a verdict."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 from marlr_core.mar.network_test.calibration import Calibration
+from marlr_core.mar.network_test.model_check import ModelChecks
+from marlr_core.mar.network_test.stopping import outcomes
 from marlr_core.mar.verdict import MIN_CASES, MIN_INCOMPLETE, Reason
 from marlr_core.monte_carlo import Rank
 from marlr_core.networks.network import Structure
@@ -19,31 +22,54 @@ def obstacle(observations: Observations, structure: Structure) -> Reason | None:
 
 @dataclass(frozen=True, eq=False)
 class Rule:
+    """The checks are made only once a verdict needs them."""
+
     observations: Observations
     calibration: Calibration
-    mcar: Rank
+    checks: ModelChecks
     alpha: float
 
-    @property
-    def reason(self) -> Reason:
-        return self._reason(*(rank.pvalue <= self.alpha for rank in self._ranks))
+    @cached_property
+    def model(self) -> Rank:
+        return self.checks.misfit(self.calibration)
 
     @property
-    def could_flip(self) -> bool:
-        """Whether p-values within their Monte Carlo intervals would give another verdict."""
-        outcomes = [{end <= self.alpha for end in rank.interval()} for rank in self._ranks]
-        return any(self._reason(*o).verdict != self.reason.verdict for o in product(*outcomes))
+    def rejects(self) -> bool:
+        return self.calibration.combined.pvalue <= self.alpha
 
-    @property
-    def _ranks(self) -> tuple[Rank, Rank, Rank]:
-        return self.calibration.combined, self.calibration.model, self.mcar
+    def reason(self, mcar: Rank) -> Reason:
+        leftover = self._leftover if self.rejects else None
+        remains = None if leftover is None else leftover.pvalue <= self.alpha
+        misfits, not_mcar = self.model.pvalue <= self.alpha, mcar.pvalue <= self.alpha
+        return self._reason(self.rejects, misfits, remains, not_mcar)
 
-    def _reason(self, rejects: bool, misfits: bool, not_mcar: bool) -> Reason:
+    def is_settled(self, confidence: float, not_mcar: set[bool]) -> bool:
+        """Whether all p-values within their Monte Carlo intervals give one verdict."""
+        rejects = outcomes(self.calibration.combined, self.alpha, confidence)
+        leftover = self._leftover if True in rejects else None
+        possible = product(
+            rejects,
+            outcomes(self.model, self.alpha, confidence),
+            {None} if leftover is None else outcomes(leftover, self.alpha, confidence),
+            not_mcar,
+        )
+        return len({self._reason(*answers).verdict for answers in possible}) == 1
+
+    @cached_property
+    def _leftover(self) -> Rank | None:
+        return self.checks.leftover(self.calibration)
+
+    def _reason(self, rejects: bool, misfits: bool, remains: bool | None, not_mcar: bool) -> Reason:
         observations = self.observations
         # Rows that are nearly all different can leave LR at 0 while the edge scan still speaks.
         sparse = 2 * len(observations.counts) > observations.n
         if not self.calibration.lr_varies and not (sparse and (rejects or misfits)):
             return Reason.CONSTANT_STATISTIC
+        if rejects and not_mcar and remains is not None:
+            # Each sign alone blames a true model now and then, and would hide a true rejection.
+            if misfits + remains + self.checks.edge_fits_better(self.calibration) < 2:
+                return Reason.CONFLICT
+            return Reason.NO_MECHANISM_FITS if misfits else Reason.EDGE_FITS_BETTER
         if misfits:
             return Reason.NO_MECHANISM_FITS
         if rejects:

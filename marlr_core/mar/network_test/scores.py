@@ -21,14 +21,17 @@ def neg_log_pvalue(deviances: Floats, resolution: float, first: Floats | None = 
     is judged in place of row 0.
     """
     roots = np.cbrt(np.maximum(deviances, 0))
-    others = len(roots) - 1
-    mean = (roots.sum(axis=0) - roots) / others
-    variance = np.maximum(((roots**2).sum(axis=0) - roots**2) / others - mean**2, 0)
-    if first is not None:
-        roots[0] = np.cbrt(first)
-    standardised = -log_ndtr((mean - roots) / np.sqrt(variance + resolution**2))
+    judged = roots if first is None else np.vstack([np.cbrt(first), roots[1:]])
     # One rare case is far outside a column of zeros, yet says no more than its deviance.
-    return np.asarray(np.minimum(standardised, 2 * roots**3))
+    return np.asarray(np.minimum(neg_log_tail(judged, roots, resolution), 2 * judged**3))
+
+
+def neg_log_tail(judged: Floats, values: Floats, resolution: float) -> Floats:
+    """−log of the upper tail at `judged`, in a normal fitted to the other rows of `values`."""
+    others = len(values) - 1
+    mean = (values.sum(axis=0) - values) / others
+    variance = np.maximum(((values**2).sum(axis=0) - values**2) / others - mean**2, 0)
+    return np.asarray(-log_ndtr((mean - judged) / np.sqrt(variance + resolution**2)))
 
 
 def soft_maximum(scores: Floats, weights: Floats) -> Floats:

@@ -6,13 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from marlr_core.diagnosis.mcar import McarCheck, check_mcar
+from marlr_core.diagnosis.mcar import MCAR_DRAWS, McarCheck, affordable_draws, check_mcar
 from marlr_core.errors import InputError
-from marlr_core.likelihood.ratio import compute_ratio
-from marlr_core.mar.network_test.calibration import Calibration, calibrate, mar_scores
+from marlr_core.likelihood.ratio import LikelihoodRatio, compute_ratio
+from marlr_core.mar.network_test.calibration import TIE, Calibration
+from marlr_core.mar.network_test.model_check import ModelChecks
+from marlr_core.mar.network_test.naming import name_mechanism
+from marlr_core.mar.network_test.ordering import rearranged, sorted_observations, sorted_structure
 from marlr_core.mar.network_test.resampling import Resampling
 from marlr_core.mar.network_test.result import Conflict, NetworkTest
 from marlr_core.mar.network_test.rule import Rule, obstacle
+from marlr_core.mar.network_test.stopping import Stopping, outcomes
 from marlr_core.mar.verdict import Reason
 from marlr_core.monte_carlo import rank
 from marlr_core.networks.network import Structure
@@ -20,63 +24,130 @@ from marlr_core.parallel import Progress, stream
 from marlr_core.table.observations import Observations
 
 _MAX_FINDINGS = 5
-_MCAR_DRAWS, _MCAR_STREAM = 999, 101
+_MCAR_STREAM, _NAMING_STREAM = 101, 104
+_FLIP_CONFIDENCE = 0.95
 
 
 def network_test(
     observations: Observations,
     structure: Structure,
     *,
-    n_resamples: int,
+    stopping: Stopping,
     alpha: float,
     seed: int,
     progress: Progress | None = None,
-    stop_early: bool = False,
 ) -> NetworkTest:
-    """Test whether the gaps can be at random if `structure` is right.
+    """Test whether the gaps can be at random if `structure` is right."""
+    table, graph = sorted_observations(observations), sorted_structure(structure)
 
-    `stop_early` is for studies that only count `mar-rejected`: the resampling ends once the
-    p-value is, with 99.9% confidence, above `alpha`.
-    """
-    mcar = mcar_check(observations, n_resamples, seed)
-    if reason := obstacle(observations, structure):
-        result = untested(reason, mcar, alpha)
+    def as_given(fit: LikelihoodRatio) -> LikelihoodRatio:
+        return replace(
+            fit,
+            em_network=rearranged(fit.em_network, structure, observations.levels),
+            aim_network=rearranged(fit.aim_network, structure, observations.levels),
+        )
+
+    mcar = _mcar_check(table, affordable_draws(table), seed, progress)
+    if reason := obstacle(table, graph):
+        result = _untested(reason, mcar, alpha)
         with suppress(InputError):  # Too large to fit, but LR is 0 in any case.
-            fit = compute_ratio(observations, structure, rng=seed)
-            result = replace(result, fit=fit, statistic=fit.lr)
+            fit = compute_ratio(table, graph, rng=seed)
+            result = replace(result, fit=as_given(fit), statistic=fit.lr)
         return result
 
-    resampling = Resampling(observations, structure, seed)
-    if stop_early:
-        _resample_while_in_doubt(resampling, n_resamples, alpha, progress)
-    else:
-        resampling.extend(n_resamples, progress)
-    calibration = calibrate(resampling)
-    rule = Rule(observations, calibration, mcar.rank, alpha)
+    resampling = Resampling(table, graph, seed)
+    rule = _resampled(resampling, stopping, alpha, mcar.rank.pvalue <= alpha, progress)
+    mcar = _sharpened(mcar, rule, seed, progress)
+    calibration, reason = rule.calibration, rule.reason(mcar.rank)
     null = resampling.null_distribution
     rejecting = math.floor(alpha * (len(null) + 1) + 1e-9)
+    is_directed = resampling.null.direction is not None
+    could_be_mechanism = reason in (Reason.CONFLICT, Reason.EDGE_FITS_BETTER)
+    sparse = rule.checks.sparse if could_be_mechanism else None
     return replace(
-        untested(rule.reason, mcar, alpha),
-        fit=resampling.fit,
+        _untested(reason, mcar, alpha),
+        fit=as_given(resampling.fit),
         statistic=resampling.fit.lr,
         null_distribution=null,
         critical_value=float(np.sort(null)[rejecting - 1]) if rejecting else -math.inf,
         n_resamples=len(null),
         pvalue=calibration.combined.pvalue,
         pvalue_error=calibration.combined.error,
-        lr_pvalue=calibration.lr.pvalue,
-        scan_pvalue=calibration.scan.pvalue,
-        model_pvalue=calibration.model.pvalue,
-        could_flip=rule.could_flip,
-        conflicts=_conflicts(resampling, calibration, alpha),
+        lr_pvalue=rank(calibration.statistics.lr, TIE).pvalue,
+        scan_pvalue=rank(calibration.scan_scores).pvalue,
+        directed_pvalue=rank(calibration.directed_scores).pvalue if is_directed else None,
+        model_pvalue=rule.model.pvalue,
+        could_flip=not rule.is_settled(
+            _FLIP_CONFIDENCE, outcomes(mcar.rank, alpha, _FLIP_CONFIDENCE)
+        ),
+        conflicts=_conflicts(resampling, rule),
+        wanted_edges=tuple(
+            (table.names[parent], table.names[child])
+            for edge in calibration.strongest_edges[:_MAX_FINDINGS]
+            for *_, parent, child in [resampling.null.scan.columns[edge]]
+        ),
+        mechanism=name_mechanism(sparse, stream(seed, _NAMING_STREAM)) if sparse else (),
     )
 
 
-def mcar_check(observations: Observations, n_resamples: int, seed: int) -> McarCheck:
-    return check_mcar(observations, max(_MCAR_DRAWS, n_resamples), stream(seed, _MCAR_STREAM))
+def rejects_mar(
+    observations: Observations,
+    structure: Structure,
+    *,
+    stopping: Stopping,
+    alpha: float,
+    seed: int,
+    progress: Progress | None = None,
+) -> bool:
+    """Whether the verdict is `mar-rejected`, with no more work than that takes."""
+    if obstacle(observations, structure):
+        return False
+    resampling = Resampling(observations, structure, seed)
+    for look in stopping.looks:
+        resampling.extend(look, progress)
+        calibration = Calibration(resampling)
+        if len(outcomes(calibration.combined, alpha, stopping.confidence)) == 1:
+            break
+    rule = Rule(observations, calibration, ModelChecks(resampling), alpha)
+    if not rule.rejects:
+        return False
+    mcar = _mcar_check(observations, stopping.looks[-1], seed, None)
+    return rule.reason(_sharpened(mcar, rule, seed, None).rank) is Reason.CONFLICT
 
 
-def untested(reason: Reason, mcar: McarCheck, alpha: float) -> NetworkTest:
+def _resampled(
+    resampling: Resampling,
+    stopping: Stopping,
+    alpha: float,
+    not_mcar: bool,
+    progress: Progress | None,
+) -> Rule:
+    checks = ModelChecks(resampling)
+    for look in stopping.looks:
+        resampling.extend(look, progress)
+        rule = Rule(resampling.observations, Calibration(resampling), checks, alpha)
+        rejects = outcomes(rule.calibration.combined, alpha, stopping.confidence)
+        if len(rejects) == 1 and rule.is_settled(stopping.confidence, {not_mcar}):
+            break
+    return rule
+
+
+def _mcar_check(
+    observations: Observations, n_draws: int, seed: int, progress: Progress | None
+) -> McarCheck:
+    return check_mcar(observations, n_draws, stream(seed, _MCAR_STREAM), progress)
+
+
+def _sharpened(mcar: McarCheck, rule: Rule, seed: int, progress: Progress | None) -> McarCheck:
+    """The MCAR check again with more shuffles, if a rejection hangs on it."""
+    n_draws = max(MCAR_DRAWS, rule.calibration.combined.resamples)
+    in_doubt = len(outcomes(mcar.rank, rule.alpha, _FLIP_CONFIDENCE)) > 1
+    if rule.rejects and in_doubt and mcar.rank.resamples < n_draws:
+        return _mcar_check(rule.observations, n_draws, seed, progress)
+    return mcar
+
+
+def _untested(reason: Reason, mcar: McarCheck, alpha: float) -> NetworkTest:
     """The part of a result that needs no model."""
     return NetworkTest(
         reason=reason,
@@ -86,26 +157,14 @@ def untested(reason: Reason, mcar: McarCheck, alpha: float) -> NetworkTest:
     )
 
 
-def _resample_while_in_doubt(
-    resampling: Resampling, n_resamples: int, alpha: float, progress: Progress | None
-) -> None:
-    while resampling.count < n_resamples:
-        resampling.extend(min(n_resamples, max(9, math.ceil(1.5 * resampling.count))), progress)
-        _, combined = mar_scores(resampling)
-        if rank(combined).interval(0.998)[0] > alpha:
-            return
-
-
-def _conflicts(
-    resampling: Resampling, calibration: Calibration, alpha: float
-) -> tuple[Conflict, ...]:
+def _conflicts(resampling: Resampling, rule: Rule) -> tuple[Conflict, ...]:
     """The significant edges, each pair once, or the top one if only the whole test rejects."""
-    rejected = min(calibration.combined.pvalue, calibration.model.pvalue) <= alpha
+    rejected = rule.rejects or rule.model.pvalue <= rule.alpha
     names = resampling.observations.names
     conflicts: dict[frozenset[str], Conflict] = {}
-    for edge in np.argsort(-calibration.edge_scores):
-        pvalue = float(calibration.edge_pvalues[edge])
-        level = max(alpha, 0.5) if rejected and not conflicts else alpha
+    for edge in rule.calibration.strongest_edges:
+        pvalue = rule.calibration.edge_rank(edge).pvalue
+        level = max(rule.alpha, 0.5) if rejected and not conflicts else rule.alpha
         if pvalue > level or len(conflicts) == _MAX_FINDINGS:
             break
         *given, first, second = (names[column] for column in resampling.null.scan.columns[edge])

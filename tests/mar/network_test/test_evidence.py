@@ -8,8 +8,10 @@ import pytest
 from scipy import stats
 
 import marlr_core as marlr
+from marlr_core.mar.network_test.ordering import sorted_observations, sorted_structure
 from marlr_core.mar.network_test.resampling import Resampling
-from marlr_core.mar.network_test.test import network_test
+from marlr_core.mar.network_test.stopping import Stopping
+from marlr_core.mar.network_test.test import network_test, rejects_mar
 from marlr_core.mar.verdict import Reason
 from marlr_core.networks.model_string import parse_model_string
 from marlr_core.simulation.datasets import draw_dataset
@@ -107,22 +109,45 @@ def test_rare_events_that_a_table_happens_to_lack_do_not_make_its_true_model_loo
 def test_a_deterministic_table_stays_so_in_the_null_model():
     a = np.arange(600) % 20
     observations = encode(pd.DataFrame({"A": a, "copy": a}))
-    null = Resampling(observations, parse_model_string("[A][copy|A]"), 0).null.network
+    null = Resampling(observations, parse_model_string("[A][copy|A]"), 0).null.sampler.network
     assert null.tables[1] == pytest.approx(np.eye(20), abs=0.001)
 
 
-def test_stopping_early_saves_resamples_and_changes_no_rejection():
+def test_a_study_counts_the_rejections_that_the_whole_test_gives():
+    settings = {"stopping": Stopping.after(19), "alpha": 0.05, "seed": 0}
     pairs = []
-    for index in range(8):
-        dataset = draw_dataset(Scenario("cancer", 1000), 0, index)
-        arguments = dataset.observations, dataset.network.structure
-        pairs.append(
-            [
-                network_test(*arguments, n_resamples=39, alpha=0.05, seed=0, stop_early=early)
-                for early in (False, True)
-            ]
-        )
-    assert {early.n_resamples < 39 for _, early in pairs} == {True, False}
-    for full, early in pairs:
-        assert (early.pvalue <= 0.05) == (full.pvalue <= 0.05)
-        assert early.n_resamples < 39 or early.reason == full.reason
+    for index in range(6):
+        dataset = draw_dataset(Scenario("cancer", 3000), 0, index)
+        table = sorted_observations(dataset.observations)
+        graph = sorted_structure(dataset.network.structure)
+        verdict = network_test(table, graph, **settings).verdict
+        pairs.append((rejects_mar(table, graph, **settings), verdict == "mar-rejected"))
+    assert set(pairs) == {(True, True), (False, False)}
+
+
+def test_the_directed_test_is_one_sided_in_the_direction_that_the_gaps_predict():
+    # C tells that B is hidden when it is 1, and A that it is hidden when A is 1. Where A is 1 the
+    # recorded B should then be 0 too often. `lean` is what it does instead.
+    def directed_pvalue(lean):
+        rows = []
+        for a, b, c in product([0, 1], repeat=3):
+            cases = (800 if b == c else 200) * (1 + lean * (1 if a == b else -1))
+            hidden = round(cases * (0.15 if a and b else 0.02))
+            rows += [(a, b, c, round(cases) - hidden), (a, None, c, hidden)]
+        frame = pd.DataFrame(rows, columns=[*"ABC", "n"], dtype="Int64")
+        return marlr.mar_test(frame, "[A][B][C|B]", "n", n_resamples=39).directed_pvalue
+
+    assert directed_pvalue(-0.05) == 1 / 40
+    assert directed_pvalue(0.07) > 0.9
+
+
+def test_an_edge_that_beats_the_sparse_mechanism_takes_the_blame():
+    # D follows A a little. Its gaps are at random, and follow more columns than a sparse rule can.
+    rows = []
+    for a, b, c, e, d in product([0, 1], repeat=5):
+        cases = 220 if a == d else 180
+        hidden = round(cases * (0.15 + 0.15 * (b + c + e)))
+        rows += [(a, b, c, e, d, cases - hidden), (a, b, c, e, None, hidden)]
+    result = under_independence(rows, "ABCED")
+    assert result.pvalue <= 0.05 < result.model_pvalue
+    assert result.reason == Reason.EDGE_FITS_BETTER

@@ -1,0 +1,107 @@
+"""After a rejection: the mechanism that keeps the model, and the edges that keep MAR."""
+
+import json
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+import marlr_core as marlr
+from marlr_core.mar.network_test.naming import name_mechanism
+from marlr_core.mar.network_test.sparse_mechanism import fit_sparse
+from marlr_core.networks.model_string import to_model_string
+from marlr_core.report.ways_on import named_figure, rule_sentences
+
+MODEL = "[A][B][C|B][D|B]"
+
+
+@pytest.fixture(scope="module")
+def hidden_when_both():
+    """C and D mostly copy B. B is missing in 60% of cases where it and A are yes, else in 10%."""
+    rows = []
+    for a, b, c, d in product(["no", "yes"], repeat=4):
+        cases = 50 * (4 if c == b else 1) * (4 if d == b else 1)
+        hidden = cases * (6 if a == b == "yes" else 1) // 10
+        rows += [(a, b, c, d, cases - hidden), (a, None, c, d, hidden)]
+    return pd.DataFrame(rows, columns=[*"ABCD", "n"])
+
+
+@pytest.fixture(scope="module")
+def result(hidden_when_both):
+    return marlr.mar_test(hidden_when_both, MODEL, "n", n_resamples=39)
+
+
+def test_the_mechanism_is_named_with_its_true_rates(result):
+    (rule,) = result.mechanism
+    assert (rule.column, rule.level, rule.when) == ("B", "yes", ((("A", False), "yes"),))
+    assert (rule.rate, rule.other_rate) == pytest.approx((0.6, 0.1), abs=0.01)
+    assert rule.is_distinct
+    assert "“B” is missing more often when it is “yes” and “A” is “yes”" in str(result)
+
+
+def test_the_mechanism_is_drawn_on_the_graph(result):
+    labels = {label.text for label in named_figure(result).layout.annotations}
+    assert labels == {"A", "B", "C", "D", "obs B"}
+
+
+def test_the_advised_edges_give_the_promised_result(result, hidden_when_both):
+    wider = result.relaxation
+    assert 1 <= len(wider.edges) <= 3
+    again = marlr.mar_test(hidden_when_both, to_model_string(wider.structure), "n", n_resamples=39)
+    assert (again.verdict, again.pvalue) == (wider.verdict, wider.pvalue)
+    assert again.verdict != "mar-rejected"
+    assert (again.relaxation, again.ways_on, again.mechanism) == (None, (), ())
+    record = json.loads(json.dumps(result.to_dict(), allow_nan=False))
+    assert record["relaxation"]["edges"] == list(map(list, wider.edges))
+
+
+def test_both_readings_are_shown_where_one_edge_explains_the_conflict():
+    coins = marlr.read_table(Path(__file__).parents[1] / "reference" / "two-coins-jaeger2022.csv")
+    result = marlr.mar_test(coins, "independent", n_resamples=19)
+    assert (result.verdict, result.relaxation.edges) == ("mar-rejected", (("A", "B"),))
+    assert result.relaxation.verdict == "untestable"
+    readings, model, mar = result.ways_on
+    assert "two readings" in readings
+    assert model.startswith("Keep the model: “B” is missing more often")
+    assert "can't test MAR" in mar
+
+
+def test_it_says_so_where_the_data_cannot_tell_mechanisms_apart():
+    # B copies A, so gaps that follow B's own value could as well follow A's.
+    rows = []
+    for a, c in product([0, 1], repeat=2):
+        hidden = 300 if a and c else 50
+        rows += [(a, a, c, 500 - hidden), (None, a, c, 50), (a, None, c, hidden)]
+    table = marlr.Table(pd.DataFrame(rows, columns=[*"ABC", "n"], dtype="Int64"), counts="n")
+    observations = table.observations("ABC")
+    network = marlr.likelihood_ratio(table, "[A][B|A][C]").em_network
+    rng = np.random.default_rng(0)
+    rules = name_mechanism(fit_sparse(observations, network, rng), rng)
+    assert [rule.is_distinct for rule in rules] == [False]
+    assert "can't tell it from" in rule_sentences(rules)[-1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_advice_spares_the_instrument_when_another_edge_explains_the_conflict(seed):
+    rng = np.random.default_rng(seed)
+    school, children = rng.normal(size=2000), rng.integers(2, size=2000)
+    wage = 0.4 * school + rng.normal(size=2000)
+    works = rng.random(2000) < expit(1 + 0.8 * school - 1.5 * children)
+    frame = pd.DataFrame(
+        {"wage": np.where(works, wage, np.nan), "school": school, "kids": children}
+    )
+    result = marlr.mar_test(frame, "independent")
+    assert result.relaxation.edges == (("school", "wage"),)
+
+
+def test_a_continuous_columns_mechanism_is_named_by_its_shift():
+    rng = np.random.default_rng(0)
+    wage, kids = rng.normal(size=3000), rng.integers(2, size=3000)
+    works = rng.random(3000) < expit(1.5 + 1.5 * wage - 2 * kids)
+    frame = pd.DataFrame({"wage": np.where(works, wage, np.nan), "kids": kids})
+    result = marlr.mar_test(frame, "independent")
+    assert "“wage” is missing more often when it is low" in str(result)
+    assert result.relaxation.verdict == "untestable"

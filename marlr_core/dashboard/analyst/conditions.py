@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
+import streamlit as st
+
 from marlr_core.dashboard.analyst.visit import Visit
-from marlr_core.dashboard.analyst.widgets import remember, several
+from marlr_core.dashboard.analyst.widgets import control, remember, several
 from marlr_core.dashboard.text import literal
 from marlr_core.phrases import quoted
 from marlr_core.table.table import Table
@@ -61,15 +63,17 @@ def show_levels(
 ) -> None:
     """The column is in the label and each level is an option, so a long name hides no level."""
     variable = table.rows.get(column) if table else None
-    is_listed = variable and variable.kind is not Kind.CONTINUOUS
-    levels = variable.labels[:_MOST_LEVELS] if variable and is_listed else ()
-    several(
+    chosen = list(chosen)
+    if variable and variable.kind is not Kind.CONTINUOUS:
+        levels = variable.labels[:_MOST_LEVELS]
+        several(visit, label, levels, chosen, change, name=name, empty="Choose a level")
+        return
+    control(
         visit,
+        st.text_input,
         label,
-        levels,
-        chosen,
-        change,
+        " or ".join(chosen),
+        lambda text: change((text.strip(),) if text.strip() else ()),
         name=name,
-        empty="Choose a level" if is_listed else "Type a range: 18..59, ..59 or 18..",
-        accept_new_options=variable is None or variable.numbers is not None,
+        placeholder="A range: 18..59, ..59 or 18..",
     )

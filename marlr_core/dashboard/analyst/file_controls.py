@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from marlr_core.dashboard.analyst.visit import Visit
-from marlr_core.dashboard.analyst.widgets import control, number, remember, select, several
+from marlr_core.dashboard.analyst.widgets import control, entry, number, remember, select, several
 from marlr_core.reading.contents import Contents
 from marlr_core.reading.options import parse_rows, values_for
 
@@ -29,7 +29,8 @@ _OPEN_LISTS = {
         "cp1251": "Cyrillic (cp1251)",
     },
 }
-_VALUES_AT_AN_END = 100
+_CODES = ("-9", "-99", "99", "999", "unknown")
+_AT_AN_END = 100
 
 
 def show_file_controls(visit: Visit, contents: Contents | None) -> None:
@@ -57,11 +58,8 @@ def show_file_controls(visit: Visit, contents: Contents | None) -> None:
         for name, (label, words) in _LISTS.items():
             select(visit, label, words, getattr(options, name), setting(name), **narrow)
         for name, words in _OPEN_LISTS.items():
-            more: dict[str, Any] = narrow | {
-                "accept_new_options": True,
-                "help": "Choose one, or type another.",
-            }
-            select(visit, name.title(), words, getattr(options, name), setting(name), **more)
+            select(visit, name.title(), words, getattr(options, name), setting(name), **narrow)
+            entry(visit, f"Or type the {name}", setting(name), width=240)
         number(
             visit,
             "Row of the names",
@@ -82,38 +80,37 @@ def show_file_controls(visit: Visit, contents: Contents | None) -> None:
 
 
 def show_code_controls(visit: Visit, contents: Contents | None) -> None:
-    options = visit.choices.reading
-    typing: dict[str, Any] = {"accept_new_options": True, "empty": "Choose or type a value"}
-    several(
-        visit,
-        "Missing in every column",
-        ["-9", "-99", "99", "999", "unknown"],
-        options.missing,
-        lambda values: visit.read_as(missing=values),
-        **typing,
-    )
-    stated = [name for name, _ in options.missing_in + options.keep_in]
+    options, name = visit.choices.reading, visit.view.get("coded column")
+    stated = [column for column, _ in options.missing_in + options.keep_in]
     names = [*(contents.names if contents else ()), *stated]
-    name = visit.view.get("coded column")
-    picker, missing, kept = st.columns(3)
+    column = contents[name] if contents and name and name in contents.names else None
+
+    def add(option: str, item: object) -> None:
+        visit.choose(reading=visit.choices.reading.changed({option: (item,)}))
+
+    everywhere, picker, missing, kept = st.columns(4)
+    with everywhere:
+        label = "Missing in every column"
+        several(visit, label, _CODES, options.missing, lambda own: visit.read_as(missing=own))
+        entry(visit, "Or type a value", partial(add, "missing"))
     with picker:
         picking = partial(remember, visit, "coded column")
         select(visit, "Or in one column", names, name, picking, empty="Choose a column")
     if name is None:
         return
-    column = contents[name] if contents and name in contents.names else None
-    # Codes lie at the ends of a column of numbers.
-    ends = [column.levels[:_VALUES_AT_AN_END], column.levels[-_VALUES_AT_AN_END:]] if column else []
     with missing:
+        # Codes lie at the ends of a column of numbers.
+        ends = [column.levels[:_AT_AN_END], column.levels[-_AT_AN_END:]] if column else []
         found = [level for end in ends for level in end.to_pylist()]
         own = values_for(options.missing_in, name)
         change = partial(_set_codes, visit, "missing_in", name)
-        several(visit, "These mean missing", found, own, change, name=f"missing {name}", **typing)
+        several(visit, "These mean missing", found, own, change, name=f"missing {name}")
+        entry(visit, "Or type one for this column", lambda text: add("missing_in", (name, text)))
     with kept:
         own = values_for(options.keep_in, name)
         change = partial(_set_codes, visit, "keep_in", name)
         markers = list(column.markers) if column else []
-        several(visit, "These are answers", markers, own, change, name=f"keep {name}", **typing)
+        several(visit, "These are answers", markers, own, change, name=f"keep {name}")
 
 
 def _set_codes(visit: Visit, option: str, column: str, values: Sequence[str]) -> None:

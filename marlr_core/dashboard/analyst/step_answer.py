@@ -26,11 +26,11 @@ from marlr_core.errors import InputError
 from marlr_core.estimates.answer import Answer
 from marlr_core.figures.estimates import grid_figure, shift_figure
 from marlr_core.report import estimates
+from marlr_core.report.estimate_phrases import shown, span
 
 _ODDS_RATIOS = (1.1, 1.25, 1.5, 1.75, 2, 2.5, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100, 300, 1000)
 # The slider has at least this many stops on either side of MAR.
 _STOPS = 20
-_SHIFTED = "Your shift"
 
 
 def show_answer(visit: Visit, found: Diagnosis) -> None:
@@ -76,13 +76,11 @@ def _show_estimate(visit: Visit, answer: Answer) -> None:
         say(second)
     if figure:
         # The slider asks the axis's question, and both must fit the first screen.
-        figure.update_layout(height=250, xaxis_title=None)
-        for _, number, interval, _ in frame[frame["Method"] == _SHIFTED].to_numpy():
-            name = f"{_SHIFTED}: {number} ({interval})"
-            figure.update_traces(name=name, selector={"name": _SHIFTED})
+        figure.update_layout(height=280, xaxis_title=None)
         with st.container(gap="xsmall"):
             show(figure, "shift", alt="The estimate as the missing values depart from MAR")
             _show_slider(visit, answer)
+            st.markdown(_at_the_shift(answer))
     show_table(frame)
     # The yardstick speaks of the tipping point, which is therefore said again.
     say(*(own for own in sentences[1:] if own != second or estimates.yardstick(answer)))
@@ -94,6 +92,13 @@ def _show_estimate(visit: Visit, answer: Answer) -> None:
                 )
             ):
                 show(grid, "grid", alt="Where the comparison is significant, over both shifts")
+
+
+def _at_the_shift(answer: Answer) -> str:
+    if (own := answer.shifted) is None:
+        return "Drag the slider to leave MAR."
+    number, interval = shown(answer, own.estimate), span(answer, own.low, own.high)
+    return f"At your shift, the {answer.estimand.measure} is **{number}** ({interval})."
 
 
 def _show_slider(visit: Visit, answer: Answer) -> None:

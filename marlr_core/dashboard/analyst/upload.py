@@ -127,6 +127,7 @@ def _show_start() -> None:
     # Drawing it also loads, here and in the browser, all that an upload's first picture needs.
     with preview, closing(cached_tasks(_patterns_of, ["trial"])) as patterns:
         show(gaps_figure(next(patterns)), "preview", alt="The gaps in a trial with drop-out")
+        st.caption("The gaps of the trial below", text_alignment="center")
 
 
 def _patterns_of(example: str) -> Patterns:

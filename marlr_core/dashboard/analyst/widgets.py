@@ -96,6 +96,14 @@ def number(visit: Visit, label: str, value: float | None, change: Change, **more
     control(visit, partial(st.number_input, value=None), label, value, change, **more)
 
 
+def entry(visit: Visit, label: str, take: Change, **more: Any) -> None:
+    """A field that hands its text to a list beside it, and is empty again.
+
+    A list could take new options itself, but would drop what is typed and not yet entered.
+    """
+    control(visit, st.text_input, label, "", take, **more)
+
+
 def button(visit: Visit, label: str, action: Callable[[], object], **more: Any) -> None:
     def click() -> None:
         apply_edits(visit)

@@ -72,17 +72,17 @@ def test_one_click_undoes_a_note_of_the_reader(text, label):
 
 
 def test_every_option_of_reading_has_a_control_even_while_the_file_is_refused(page):
-    opened = page(b"x,y,z\n" + ROWS.encode()).open(FILE_DRAWER).open(CODES_DRAWER)
+    opened = page(b"x,y,z\n" + ROWS.encode() + b"NA,1,a\n").open(FILE_DRAWER).open(CODES_DRAWER)
     opened.set("Or in one column", "x").set("These mean missing", ["20"])
     opened.set("These are answers", ["NA"])
     opened.set("Keep as text", ["x"]).set("Keep upper", ["z"]).set("Separator", ";")
     assert opened.app.error
     for label, value in {
-        "Missing in every": ["-9"],
+        "Or type a value": "-7",
         "The first row": True,
         "Empty rows": False,
         "Decimal mark": ",",
-        "Encoding": "cp1250",
+        "Or type the encoding": "koi8-r",
         "Sheet": "Data",
         "Row of the names": 2,
         "Rows to skip": "4-5",
@@ -92,7 +92,7 @@ def test_every_option_of_reading_has_a_control_even_while_the_file_is_refused(pa
     stated = opened.visit.choices.reading
     assert (stated.missing_in, stated.keep_in) == ((("x", "20"),), (("x", "NA"),))
     assert [own.name for own in fields(stated) if getattr(stated, own.name) == own.default] == []
-    assert opened.click("Go back to what worked").table.n_cases == 60
+    assert opened.click("Go back to what worked").table.n_cases == 61
 
 
 def test_every_argument_of_table_has_a_control_in_the_shape_of_the_command(page):

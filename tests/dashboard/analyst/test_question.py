@@ -52,6 +52,12 @@ def test_the_question_outlasts_other_choices_or_the_page_says_why(page):
     assert "among cases with age = 30 to 69" in opened.set("“age” is", ["30 to 69"]).text
 
 
+def test_a_subgroup_is_a_typed_range(page):
+    opened = page(SURVEY.to_csv(), step="4").open("Subgroup and more").set("Only cases", ["age"])
+    answer = opened.set("“age” is", "40..").visit.results["answer"][1]
+    assert answer.n_cases == (SURVEY.frame()["age"] >= 40).sum()
+
+
 def test_long_headers_stay_apart_and_hide_no_level(page):
     stem = "Thinking about the last twelve months, did you {} at any time of the day or night?"
     names = [stem.format(word) for word in ("smoke", "wheeze", "cough")]
@@ -67,7 +73,7 @@ def test_the_slider_imputes_nothing(page, monkeypatch):
     opened = page(SURVEY.to_csv(), step="4")
     monkeypatch.setattr(pipeline, "impute", lambda *_: 1 / 0)
     opened.set("Shift:", 400.0).set("My conclusion", 3000.0)
-    assert "Your shift: " in opened.app.get("plotly_chart")[0].proto.spec
+    assert "At your shift, the mean is" in opened.text
     answer = opened.visit.results["answer"][1]
     moved = answer.shifted.estimate - answer.mar.estimate
     assert moved == pytest.approx(400 * SURVEY.frame()["income"].isna().mean())

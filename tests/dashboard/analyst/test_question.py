@@ -40,9 +40,10 @@ def test_each_example_goes_the_whole_way(page, key):
 def test_the_question_outlasts_other_choices_or_the_page_says_why(page):
     opened = page(SURVEY.to_csv()).open(COLUMNS_DRAWER)
     opened.set("Change one column", "age").set("Or cut points", "45").step(4)
-    opened.set("Compare by", "degree").open("Subgroup and more").set("Only cases", ["age"])
+    opened.set("Outcome", "reminder").set("Compare by", "degree")
+    opened.open("Subgroup and more").set("Only cases", ["age"])
     asked = opened.set("“age” is", ["45 to 69"]).visit.choices.estimand
-    assert (asked.outcome, asked.by, asked.among) == ("income", "degree", (("age", "45 to 69"),))
+    assert (asked.outcome, asked.by, asked.among) == ("reminder", "degree", (("age", "45 to 69"),))
 
     opened.step(1).set("Leave out", ["region"]).step(4)
     assert "among cases with age = 45 to 69" in opened.text

@@ -18,12 +18,14 @@ class Instrument:
         weights: The case's own weight times p, since a completed value's variance goes as 1 / p.
         direction: a, the residual of 1 − p on Z. A shift shows along it.
         gaps: d, the residual of the gap itself on Z.
+        smooth: p and a from the fits to all cases, which makes them functions of X and Z alone.
     """
 
     chance: Floats
     weights: Floats
     direction: Floats
     gaps: Floats
+    smooth: tuple[Floats, Floats]
 
     @classmethod
     def of(
@@ -34,8 +36,10 @@ class Instrument:
         chance = expit(fit.left_out)
         weights, z = weights * chance, matrix[:, given]
         # The left-out chance is a function of Z but for its own noise, which is the residual then.
-        expected = fit_linear(z, 1 - chance, groups[given], weights).left_out
-        return cls(chance, weights, 1 - chance - expected, 1 - recorded - expected)
+        on_z = fit_linear(z, 1 - chance, groups[given], weights)
+        smooth = expit(fit.fitted), expit(-fit.fitted) - on_z.fitted
+        expected = on_z.left_out
+        return cls(chance, weights, 1 - chance - expected, 1 - recorded - expected, smooth)
 
     @property
     def strength_terms(self) -> Floats:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import scenes
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 from scipy.stats import kstest
@@ -108,6 +109,12 @@ def drop_out(seed):
 def test_pvalues_are_uniform_under_mar(make, claim):
     pvalues = [marlr.mar_test(make(seed), claim).pvalue for seed in range(30)]
     assert kstest(pvalues, "uniform").pvalue > 0.005
+
+
+def test_informative_weights_do_not_blame_a_true_claim_in_a_small_table():
+    made = (scenes.weighted(300, np.random.default_rng(seed), 0) for seed in range(30))
+    verdicts = [marlr.mar_test(scene.table, scene.claim).verdict for scene in made]
+    assert verdicts.count("model-misfit") <= 2
 
 
 def shifted(seed, shift, n=8000):

@@ -155,7 +155,9 @@ def _directions(columns: Floats, given: Floats, x: Instrument) -> tuple[Floats, 
     """
     root = np.sqrt(x.weights)[:, None]
     every = _apart(root * columns, root * given, least=1e-3)
-    curve = [x.direction, x.direction * x.chance, x.direction**2]
+    # Left-out values carry each case's weight, which what is left of X would then pick up.
+    chance, direction = x.smooth
+    curve = [direction, direction * chance, direction**2]
     beyond = _apart(every, root * np.column_stack([given, *curve]), least=_LEAST_LEFT)
     return root * beyond, root * every
 

@@ -63,6 +63,8 @@ def carness(datasets: int, seed: int) -> None:
         (each.label, *quantiles(each), f"{share_below(each, experiment.by_sigma[-1]):.0%}")
         for each in experiment.series
     ]
+    # The first row's share is the single κ's power, which validity.py measures on more data sets.
+    rows[0] = (*rows[0][:-1], "[See validity](validity.md#power)")
     print_table("Figure 2", ("Setting", *QUANTILES, "Below κ"), rows)
 
 

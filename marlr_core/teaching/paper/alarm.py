@@ -23,7 +23,7 @@ from marlr_core.teaching.paper.runs import (
     study_runs,
 )
 
-# A full test takes 199. Four place each data set's null, and its spread is pooled over the row.
+# A test takes 39 or more. Four place each data set's null, and its spread is pooled over the row.
 RESAMPLES = 4
 SCENARIOS = {
     "car (σ = 0)": Scenario("alarm", sigma=0),

@@ -134,7 +134,9 @@ def _test(analysis: Analysis, result: MarTestResult) -> Iterator[_Block]:
     for way in result.ways_on:
         yield from _paragraph([way])
     if named := named_figure(result):
-        yield from _figure("The model, and in red the mechanism that would keep it.", named)
+        yield from _figure(
+            "The model, with dotted arrows for the mechanism that would keep it.", named
+        )
     elif result.structure and len(result.structure.edges) <= MOST_EDGES_DRAWN:
         yield from _figure(
             "The model.", graph_figure(result.structure.names, result.structure.edges)

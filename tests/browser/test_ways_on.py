@@ -9,13 +9,11 @@ def test_a_rejection_draws_its_mechanism_and_a_button_adds_the_edge(open_page, w
     )
     expect(page.locator(".st-key-mechanism .annotation", has_text="obs cough")).to_be_visible()
     expect(page.locator(".st-key-keep-mar")).to_contain_text("“smoker” → “cough”")
-    shot(page, "a")
 
     page.get_by_role("button", name="Add this edge").click()
     expect(page.locator(".st-key-verdict")).to_contain_text("Untestable")
     wait_idle(page)
     assert page.locator(".st-key-keep-mar").count() == 0
-    shot(page, "b")
 
 
 def test_the_explorer_shows_the_named_mechanism_beside_the_true_one(open_page):
@@ -25,13 +23,4 @@ def test_the_explorer_shows_the_named_mechanism_beside_the_true_one(open_page):
         set(page.locator(f".st-key-{side}-mechanism .annotation").all_text_contents())
         for side in ("Named", "True")
     )
-    shot(page, "c")
     assert {label for label in named & true if label.startswith("obs ")}
-
-
-def shot(page, n):
-    for w, h in ((1280, 720), (390, 844)):
-        page.set_viewport_size({"width": w, "height": 2600 if w < 500 else 1700})
-        page.wait_for_timeout(2500)
-        page.screenshot(path=f"/tmp/scratch-network/{n}{w}.png")
-    page.set_viewport_size({"width": 1280, "height": 720})

@@ -23,7 +23,7 @@ def show_ways_on(visit: Visit, result: MarTestResult) -> bool:
             st.markdown(f"**{ways_on.KEEP_MODEL}**")
             say(*sentences)
             if figure:
-                show(figure, "mechanism", alt="The network, with the named mechanism in red")
+                show(figure, "mechanism", alt="The network, with the named mechanism dotted")
                 st.caption("Each “obs” node decides whether its column is recorded.")
     with st.container(border=True, gap="xsmall", key="keep-mar"):
         st.markdown(f"**{ways_on.KEEP_MAR}**")

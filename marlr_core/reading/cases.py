@@ -41,12 +41,20 @@ def rows_of_cases(
     if repeats := [row for row in _repeats_of_header(columns) if not stated[row]]:
         keep[repeats] = False
         listed = ", ".join(map(str, numbers[repeats[:5]])) + "…" * (len(repeats) > 5)
-        sheet.notes.append(f"Skipped {counted(len(repeats), 'repeat')} of the header: {listed}.")
+        sheet.note(
+            f"Skipped {counted(len(repeats), 'repeat')} of the header: {listed}.",
+            "They are cases",
+            keep_rows=tuple(numbers[repeats].tolist()),
+        )
     footer = [row for row in _footer(columns, keep & ~blank) if not stated[row]]
     for row in footer:
         keep[row] = False
         text = " ".join(filter(None, (column.cell(row) for column in columns)))
-        sheet.notes.append(f"Skipped row {numbers[row]}, a total or note: {quoted([text])}.")
+        sheet.note(
+            f"Skipped row {numbers[row]}, a total or note: {quoted([text])}.",
+            "It is a case",
+            keep_rows=(int(numbers[row]),),
+        )
     if footer:
         blank[np.flatnonzero(keep)[-1] :] = False
 
@@ -56,7 +64,11 @@ def rows_of_cases(
     inside = _without_padding(blank, len(columns))
     if not inside.any():
         if blank.any() and len(columns) > 1:
-            sheet.notes.append(f"Skipped {counted(int(blank.sum()), 'blank row')} at the edge.")
+            sheet.note(
+                f"Skipped {counted(int(blank.sum()), 'blank row')} at the edge.",
+                "They are cases",
+                blank_rows=True,
+            )
         return keep
     markers = {*DEFAULT_MARKERS, *options.missing, *(text for _, text in options.missing_in)}
     marked = sum(int(holds(column, markers - {""}).sum()) for column in columns)

@@ -12,7 +12,6 @@ import pyarrow as pa
 
 from marlr_core.arrays import Bools, Floats, Ints
 from marlr_core.reading.dates import parse_dates
-from marlr_core.reading.levels import BLANK as BLANK
 from marlr_core.reading.levels import cell_of as cell_of
 from marlr_core.reading.levels import in_order, levels_of_texts, merges
 from marlr_core.reading.levels import level_keys as level_keys
@@ -60,9 +59,6 @@ class Column:
     @property
     def is_numeric(self) -> bool:
         return len(self.levels) > 0 and not np.isnan(self.numbers).any()
-
-    def has_level(self, text: str) -> bool:
-        return level_keys([text or BLANK])[0] in level_keys(self.levels.to_pylist())
 
     def _to_categorical(self) -> pd.Categorical:
         names = self._shown_labels() or self.levels.to_pandas()

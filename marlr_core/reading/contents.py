@@ -15,12 +15,12 @@ from marlr_core.reading.suspects import described
 class Contents:
     """Every row and column of a file.
 
-    `notes` say what was guessed or skipped on the way. `doubts` are the open questions, which a
+    `guesses` say what was decided or skipped on the way. `doubts` are the open questions, which a
     user should see before any result. `weight_by` names the column of SPSS's WEIGHT BY.
     """
 
     columns: tuple[Column, ...]
-    notes: tuple[str, ...]
+    guesses: tuple[Doubt, ...]
     doubts: tuple[Doubt, ...]
     sheet_names: tuple[str, ...]
     weight_by: str | None
@@ -28,6 +28,10 @@ class Contents:
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(guess.sentence for guess in self.guesses)
 
     @property
     def n_rows(self) -> int:

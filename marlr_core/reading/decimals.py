@@ -64,9 +64,13 @@ def read_numbers(
         first, second = (spelt.comma, spelt.point) if mark == "," else (spelt.point, spelt.comma)
         found.append(either(first, second))
     if lists:
-        sheet.notes.append(f"Kept the lists of codes in {quoted(lists)} as they are written.")
+        sheet.note(f"Kept the lists of codes in {quoted(lists)} as they are written.")
     if with_commas:
-        sheet.notes.append(f"Read numbers with a decimal comma in {quoted(with_commas)}.")
+        sheet.note(
+            f"Read numbers with a decimal comma in {quoted(with_commas)}.",
+            "The mark is a point",
+            decimal=".",
+        )
     sheet.doubts += [_doubt_about_mark(*how, examples) for how, examples in unclear.items()]
     return found
 

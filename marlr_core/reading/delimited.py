@@ -54,7 +54,7 @@ def read_delimited(data: bytes, options: ReadOptions, sheet: Sheet) -> None:
             raise
         # Cells seldom hold these separators, so many programs write them with no quoting at all.
         assemble(_unquoted_rows(data, separator, quote), options, sheet)
-        sheet.notes.append("Read the quotes inside cells as part of the text.")
+        sheet.note("Read the quotes inside cells as part of the text.")
 
 
 def read_text(data: bytes, stated: str | None, sheet: Sheet) -> str:
@@ -70,7 +70,7 @@ def read_text(data: bytes, stated: str | None, sheet: Sheet) -> str:
         answers = (Answer(label, {"encoding": name}) for label, name in _CODE_PAGES.items())
         sheet.doubts.append(Doubt(sentence, tuple(answers)))
     elif used != "utf-8":
-        sheet.notes.append(f"Read the text as {used}.")
+        sheet.note(f"Read the text as {used}.")
     return text
 
 

@@ -15,7 +15,7 @@ from marlr_core.reading.contents import Contents as Contents
 from marlr_core.reading.decimals import read_numbers
 from marlr_core.reading.formats import read_sheet
 from marlr_core.reading.options import ReadOptions as ReadOptions
-from marlr_core.reading.sheet import MAX_BYTES, RawColumn, check_size
+from marlr_core.reading.sheet import MAX_BYTES, RawColumn, Sheet, check_size
 from marlr_core.reading.spellings import spellings_of
 from marlr_core.reading.suspects import doubts_about
 
@@ -102,7 +102,7 @@ def parse_table(
         raise InputError("The file has column names but no rows of data.")
     if check_width:
         check_width(len(sheet.columns))
-    sheet.columns = _name_columns(sheet.columns, sheet.notes)
+    sheet.columns = _name_columns(sheet)
     paired = (name for name, _ in options.missing_in + options.keep_in)
     _check_columns(
         [*options.keep_case, *options.as_text, *paired], [raw.name for raw in sheet.columns]
@@ -115,11 +115,13 @@ def parse_table(
     if guessed := [column for column in columns if column.guessed]:
         words = list(dict.fromkeys(word for column in guessed for word in column.guessed))
         names = [column.name for column in guessed]
-        sheet.notes.append(
-            f"Took words among the numbers of {quoted(names)} for missing: {quoted(words, 12)}."
+        sheet.note(
+            f"Took words among the numbers of {quoted(names)} for missing: {quoted(words, 12)}.",
+            "Keep them as answers",
+            keep_in=tuple((column.name, word) for column in guessed for word in column.guessed),
         )
     doubts = (*sheet.doubts, *doubts_about(columns, options))
-    return Contents(columns, tuple(sheet.notes), doubts, sheet.sheet_names, sheet.weight_by)
+    return Contents(columns, tuple(sheet.guesses), doubts, sheet.sheet_names, sheet.weight_by)
 
 
 def _check_columns(stated: Iterable[str], names: Sequence[str]) -> None:
@@ -129,8 +131,9 @@ def _check_columns(stated: Iterable[str], names: Sequence[str]) -> None:
         )
 
 
-def _name_columns(columns: Sequence[RawColumn], notes: list[str]) -> list[RawColumn]:
+def _name_columns(sheet: Sheet) -> list[RawColumn]:
     """Give every column a name of its own, on one line."""
+    columns = sheet.columns
     given = [" ".join(unicodedata.normalize("NFC", column.name).split()) for column in columns]
     taken, named = set(given), dict[str, RawColumn]()
     for place, (column, name) in enumerate(zip(columns, given, strict=True), start=1):
@@ -139,7 +142,7 @@ def _name_columns(columns: Sequence[RawColumn], notes: list[str]) -> list[RawCol
             while new in taken:
                 new += "_"
             if name:
-                notes.append(
+                sheet.note(
                     f"A second column is named {quoted([name])}: it is {quoted([new])} here."
                 )
             name = new

@@ -26,26 +26,42 @@ def assemble(rows: Iterator[NumberedRow], options: ReadOptions, sheet: Sheet) ->
     """Find the table among the rows, and put it in the sheet."""
     numbered, layout, rest = read_head(rows, options)
     head = _stripped(numbered)
-    notes = []
-    for where, skipped in [
-        ("above the table", head[: layout.top]),
-        ("under the names, as part of the header", head[layout.top + 1 : layout.first_case]),
+    for where, skipped, undo, option in [
+        ("above the table", slice(layout.top), "It holds the names", "header_row"),
+        (
+            "under the names, as part of the header",
+            slice(layout.top + 1, layout.first_case),
+            "They are cases",
+            "keep_rows",
+        ),
     ]:
-        if texts := [" ".join(filter(None, row)) for row in skipped if any(row)]:
-            notes.append(f"Skipped {counted(len(texts), 'line')} {where}: {quoted(texts, 3)}.")
+        if lines := {
+            n: " ".join(filter(None, row))
+            for (n, _), row in zip(numbered[skipped], head[skipped], strict=True)
+            if any(row)
+        }:
+            sentence = (
+                f"Skipped {counted(len(lines), 'line')} {where}: {quoted([*lines.values()], 3)}."
+            )
+            sheet.note(
+                sentence, undo, **{option: min(lines) if option == "header_row" else (*lines,)}
+            )
 
     cases = [row for row in head[layout.first_case :] if any(row)]
     if layout.has_header:
-        names = _fit_names(layout.names(head), cases, notes)
+        names = _fit_names(layout.names(head), cases, sheet)
     else:
         names = [""] * usual_width(cases)
-        notes.append("The first row is read as data, so the columns are col1, col2 and so on.")
+        sheet.note(
+            "The first row is read as data, so the columns are col1, col2 and so on.",
+            "It holds names",
+            header=True,
+        )
     check_shape(1, len(names))
 
     numbers = array("i")
-    body = _checked(chain(numbered[layout.first_case :], rest), names, cases, notes, numbers)
+    body = _checked(chain(numbered[layout.first_case :], rest), names, cases, sheet, numbers)
     columns = _drop_margins(_transpose(body, names), layout.has_header)
-    sheet.notes += notes
     if layout.is_doubtful:
         row = numbered[layout.top + 1][0]
         sentence = f"Row {row} is unlike the rows below it, and was taken for part of the header."
@@ -80,7 +96,7 @@ def _stripped(rows: Iterable[NumberedRow]) -> list[Row]:
     return [list(map(str.strip, row)) for _, row in rows]
 
 
-def _fit_names(names: Row, cases: Sequence[Row], notes: list[str]) -> Row:
+def _fit_names(names: Row, cases: Sequence[Row], sheet: Sheet) -> Row:
     """Give the header as many cells as the rows have, where the difference has a plain cause."""
     width, named = usual_width(cases), _used_width(names)
     if width <= len(names):
@@ -90,7 +106,7 @@ def _fit_names(names: Row, cases: Sequence[Row], notes: list[str]) -> Row:
     if any(len(row) == len(names) for row in cases):
         return names  # The longer rows are the ragged ones.
     if width == len(names) + 1 and len({row[0] for row in cases}) == len(cases) > 1:
-        notes.append("The header is one name short, as R writes it: the first column is row names.")
+        sheet.note("The header is one name short, as R writes it: the first column is row names.")
         return ["rownames", *names]
     return names
 
@@ -103,7 +119,7 @@ def _checked(
     rows: Iterable[NumberedRow],
     names: Row,
     sample: Sequence[Row],
-    notes: list[str],
+    sheet: Sheet,
     numbers: "array[int]",
 ) -> Iterator[Row]:
     """Yield rows of the table's width, and list their numbers.
@@ -134,7 +150,7 @@ def _checked(
         numbers.append(line)
         yield row
     if empty_lines:
-        notes.append(f"Skipped {counted(empty_lines, 'empty line')} between the rows.")
+        sheet.note(f"Skipped {counted(empty_lines, 'empty line')} between the rows.")
 
 
 def _transpose(rows: Iterator[Row], names: Row) -> list[RawColumn]:

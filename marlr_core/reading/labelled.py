@@ -45,7 +45,7 @@ def read_labelled(data: bytes, kind: str, options: ReadOptions, sheet: Sheet) ->
         frame, about = read() if kind == "SAS transport" else read(user_missing=True)
         sheet.columns = [_column(name, frame[name], about) for name in about.column_names]
     if about.file_encoding and about.file_encoding.upper() != "UTF-8":
-        sheet.notes.append(f"Read the text as {about.file_encoding}.")
+        sheet.note(f"Read the text as {about.file_encoding}.")
     if kind == "SPSS":
         sheet.weight_by = _weight_by(data, about)
 

@@ -74,19 +74,23 @@ class RawColumn:
 
 @dataclass
 class Sheet:
-    """What a reader finds. `notes` and `doubts` tell the user of every guess.
+    """What a reader finds. `guesses` and `doubts` tell the user of every choice that it made.
 
     `separator` is None unless the file is text. `stored_numbers` are a workbook's own numbers
     that, like 1.125, could pass for typed thousands.
     """
 
     columns: list[RawColumn] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    guesses: list[Doubt] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
     separator: str | None = None
     sheet_names: tuple[str, ...] = ()
     weight_by: str | None = None
     stored_numbers: Sequence[str] = ()
+
+    def note(self, sentence: str, undo: str = "", **change: object) -> None:
+        """State a guess. If it has one opposite, `undo` labels that `change` of options."""
+        self.guesses.append(Doubt(sentence, (Answer(undo, change),) if undo else ()))
 
 
 def choose_table(
@@ -109,7 +113,7 @@ def choose_table(
         answers = tuple(Answer(f"Read {quoted([other])}", {"sheet": other}) for other in rivals[:3])
         sheet.doubts.append(Doubt(f"{sentence} The data may be in {quoted(rivals, 3)}.", answers))
     elif len(names) > 1:
-        sheet.notes.append(sentence)
+        sheet.note(sentence)
     return name
 
 

@@ -53,7 +53,7 @@ def read_workbook(data: bytes, options: ReadOptions, sheet: Sheet) -> None:
             last_of_header = head[layout.first_case - 1][0] if layout.first_case else 0
             below = [merge for merge in merges if merge[0][0] >= last_of_header]
             if filled := sum(_fill(cells, chosen.start, *merge) for merge in below):
-                sheet.notes.append(f"Gave {counted(filled, 'merged cell')} the value shown there.")
+                sheet.note(f"Gave {counted(filled, 'merged cell')} the value shown there.")
     assemble(rows(), options, sheet)
     numbers = {
         cell for row in cells for cell in row if isinstance(cell, float) and abs(cell) < 1000

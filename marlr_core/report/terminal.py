@@ -57,7 +57,8 @@ def to_text(analysis: Analysis, *, details: bool = False) -> str:
 
 def _file(analysis: Analysis, details: bool) -> Iterator[str]:
     contents, table = analysis.contents, analysis.table
-    yield from _wrapped(contents.notes)
+    for guess in contents.guesses:
+        yield from _with_options(guess, map(_reading_option, guess.answers))
     for guess in table.guesses:
         yield from _with_options(guess, map(_table_option, guess.answers))
     questions = [

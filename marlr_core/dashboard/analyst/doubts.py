@@ -1,7 +1,7 @@
 """What was guessed about the file and what is still open, each with its answers as buttons."""
 
-import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -20,7 +20,9 @@ _MOST_SHOWN, _MOST_LISTED, _MOST_IN_BRIEF = 3, 100, 4
 
 def guesses_of(contents: Contents, table: Table | None) -> list[Doubt]:
     """Those that reshape the table come first."""
-    notes = [Doubt(note, _undoing(note, contents)) for note in contents.notes]
+    # Where a guess has no one opposite, its button opens the controls.
+    other_way = (Answer("Read it another way", {}),)
+    notes = [replace(guess, answers=guess.answers or other_way) for guess in contents.guesses]
     return [*(table.guesses if table else ()), *notes]
 
 
@@ -89,19 +91,3 @@ def _show_answers(visit: Visit, doubt: Doubt, **look: object) -> None:
 def _open(visit: Visit) -> None:
     remember(visit, FILE_DRAWER, True)
     go_to(1)
-
-
-def _undoing(note: str, contents: Contents) -> tuple[Answer, ...]:
-    """The reader's notes are plain sentences. Where one has no one opposite, the controls open."""
-    words = tuple((column.name, word) for column in contents.columns for word in column.guessed)
-    row = re.match(r"Skipped row (\d+),", note)
-    opposites = {
-        "The first row is read as data": Answer("It holds names", {"header": True}),
-        "Read numbers with a decimal comma": Answer("The mark is a point", {"decimal": "."}),
-        "Took words among the numbers": Answer("Keep them as answers", {"keep_in": words}),
-        r"Skipped \S+ (blank rows?|empty lines?) ": Answer("They are cases", {"blank_rows": True}),
-        r"Skipped \S+ lines? above": Answer("The names are in row 1", {"header_row": 1}),
-        r"Skipped row \d+,": Answer("It is a case", {"keep_rows": (int(row[1]) if row else 0,)}),
-    }
-    found = (answer for opening, answer in opposites.items() if re.match(opening, note))
-    return (next(found, Answer("Read it another way", {})),)

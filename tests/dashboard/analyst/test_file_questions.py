@@ -57,7 +57,7 @@ def test_one_answer_is_taken_back_alone(page):
         ("x;y\n" + "1,5;a\n2,25;b\n" * 9, "The mark is a point"),
         ("x,y,z\n" + ROWS + "refused,3,a\n" * 3, "Keep them as answers"),
         ("x,y,z\n" + ROWS + ",,\n", "They are cases"),
-        ("Survey,,\n,,\nx,y,z\n" + ROWS, "The names are in row 1"),
+        ("Survey,,\n,,\nx,y,z\n" + ROWS, "It holds the names"),
         ("x,y,z\n" + ROWS + ",,\nSource: a survey,,\n", "It is a case"),
     ],
     ids=range(6),

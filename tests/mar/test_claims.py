@@ -191,6 +191,14 @@ def test_a_shift_beyond_the_range_blames_the_claim():
     assert marlr.mar_test(pd.DataFrame({"x": x, "y": y}), AT_RANDOM).verdict == "model-misfit"
 
 
+def test_a_blunt_test_allows_no_shift_off_the_scale():
+    rng = np.random.default_rng(0)
+    x = rng.integers(2, size=3000)
+    y = holes(rng.integers(1, 5, 3000), -3.5 + 0.8 * x, rng)
+    low, high = marlr.mar_test(pd.DataFrame({"x": x, "y": y}), AT_RANDOM).shift_interval
+    assert (y.mean() + low, y.mean() + high) == pytest.approx((1, 4), abs=0.05)
+
+
 def test_an_interviewers_own_effect_blames_the_claim():
     rng = np.random.default_rng(0)
     x = rng.integers(8, size=5000)

@@ -33,12 +33,11 @@ def judged(
     strength = float(min(1, 2 * stdtr(df, -sums[-1] / errors[-1]))) if result.n_missing else 1.0
     is_strong = strength <= alpha
     unexplained = [own.unexplained[not is_strong] for own in moments]
-    result = replace(
-        result,
-        level=levels[shown] if levels else None,
-        strength_pvalue=strength,
-        claim_pvalue=pooled_pvalue(unexplained, complete_df),
-    )
+    claim_pvalue = pooled_pvalue(unexplained, complete_df)
+    if claim_pvalue <= misfit_level:
+        shown = _least_flat(moments[0])
+    level = levels[shown] if levels else None
+    result = replace(result, level=level, strength_pvalue=strength, claim_pvalue=claim_pvalue)
     if np.mean([own.unmatched for own in moments]) > _MOST_UNMATCHED:
         return replace(result, reason=Reason.NO_OVERLAP, claim_pvalue=1.0), shown
     if result.claim_pvalue <= misfit_level:
@@ -54,15 +53,21 @@ def judged(
     critical = float(stdtrit(df, 1 - alpha / 2 / max(len(levels), 1)))
     shift = solve_shift(sums[pair], covariance[np.ix_(pair, pair)], critical)
     predicted = moments[0].predicted[:, shown]
-    if pvalue <= alpha and not _is_possible(shift, predicted, layout.column):
+    least, most = _possible_shifts(predicted, layout.column)
+    if pvalue <= alpha and (shift.high < least or shift.low > most):
         return replace(result, reason=Reason.CLAIM_FAILS, claim_pvalue=pvalue), shown
-    shift = as_odds_ratio(shift, predicted, moments[0].leverage) if levels else shift
+
+    def as_reported(found: Shift, index: int) -> Shift:
+        if levels:
+            return as_odds_ratio(found, moments[0].predicted[:, index], moments[0].leverage)
+        value, low, high = np.clip(found[:3], least, most).tolist()
+        return Shift(value, low, high, found.error)
+
+    shift = as_reported(shift, shown)
 
     def allowed(index: int) -> Allowed:
         own, quantile = [index, -1], float(stdtrit(df, 0.975))
-        found = solve_shift(sums[own], covariance[np.ix_(own, own)], quantile)
-        if levels:
-            found = as_odds_ratio(found, moments[0].predicted[:, index], moments[0].leverage)
+        found = as_reported(solve_shift(sums[own], covariance[np.ix_(own, own)], quantile), index)
         start = float(np.mean([each.predicted_means[index] for each in moments]))
         return Allowed(levels[index] if levels else None, *found[:3], start)
 
@@ -79,11 +84,18 @@ def judged(
     return tested, shown
 
 
-def _is_possible(shift: Shift, predicted: Floats, column: Variable) -> bool:
-    """Whether some shift in the interval leaves the missing values' mean inside their range."""
+def _least_flat(moments: Moments) -> int:
+    """The outcome whose groups differ most."""
+    means, covariance = moments.groups
+    squares = means**2 / np.maximum(covariance.diagonal(), 1e-300)
+    return int(squares.reshape(len(moments.overall), -1).sum(axis=1).argmax())
+
+
+def _possible_shifts(predicted: Floats, column: Variable) -> tuple[float, float]:
+    """Those that leave the missing values' mean inside their range."""
     low, high = 0.0, 1.0
     if column.is_quantity and column.numbers is not None:
         low, high = column.numbers[[0, -1]]
         if column.kind is not Kind.ORDERED:  # Only the sign of an amount is certain.
             low, high = 0 if low >= 0 else -np.inf, np.inf
-    return bool(predicted.mean() + shift.high >= low and predicted.mean() + shift.low <= high)
+    return min(low - predicted.mean(), 0), max(high - predicted.mean(), 0)

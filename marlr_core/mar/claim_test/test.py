@@ -164,12 +164,13 @@ def _profile(by: Variable, layout: Layout, moments: Sequence[Moments], shown: in
     )
     own, used = np.s_[shown * size : (shown + 1) * size], answers > 0
     overall = float(np.mean([each.overall[shown] for each in moments]))
+    completed = overall + means[own][used]
     return Profile(
         by=by.name,
         groups=tuple(label for label, kept in zip(by.labels, used, strict=True) if kept),
         cases=by.cases((weights > 0).astype(float))[used],
         missing=1 - answers[used] / cases[used],
-        completed=overall + means[own][used],
+        completed=completed if column.is_quantity else np.clip(completed, 0, 1),
         errors=np.sqrt(covariance.diagonal()[own][used]),
         overall=overall,
     )

@@ -116,7 +116,7 @@ def test_mystery_data(open_page):
 def test_the_reminder_ends_on_the_upload_page_with_its_table(open_page):
     page = open_page("reminder?step=Shift")
     expect(conclusion(page)).to_contain_text("Drag δ until they agree")
-    click(page, "no reminder")
+    page.get_by_role("radio", name="no reminder").click()
     expect(conclusion(page)).to_contain_text("the true mean is 3,032")
     assert_fits_the_screen(page, "shift", "picture")
     click(page, "Coins")

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 
+import numpy as np
 import streamlit as st
 
 from marlr_core.analysis.reminder import ReminderSurvey
@@ -169,7 +170,7 @@ def shift() -> None:
                 for place, (_, colour) in enumerate(HALVES)
             )
         )
-        mean, gap = _money(halves.mean(chosen), SHIFT), abs(halves.means(chosen) @ [1, -1])
+        mean, gap = _money(halves.mean(chosen), SHIFT), float(np.ptp(halves.means(chosen)))
         if halves.test.shift is None:
             conclude(_verdict(halves))
         elif agree:

@@ -13,7 +13,7 @@ from playwright.sync_api import Locator, Page, sync_playwright
 from server import dashboard
 from tables import print_row
 
-PAGES = ["one-coin", "two-coins", "x-ray", "hidden-coin", "testable"]
+PAGES = ["one-coin", "two-coins", "x-ray", "hidden-coin", "testable", "reminder"]
 QUIET_MILLISECONDS = 800
 CLICKABLE = ", ".join(
     f"[data-testid={name}]"

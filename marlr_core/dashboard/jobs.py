@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 from uuid import uuid4
@@ -167,6 +167,11 @@ def cached_tasks(
     finally:
         for future in queued_here:
             _POOL.withdraw(future)
+
+
+def quick_answer() -> AbstractContextManager[None]:
+    """Around a page that computes little, so that others' simulations don't hold it up."""
+    return _POOL.urgent()
 
 
 def seconds_between_frames(alone: float) -> float:

@@ -2,8 +2,9 @@
 
 import threading
 from collections import OrderedDict, deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any
@@ -13,12 +14,16 @@ from joblib import parallel_config
 
 Task = Callable[[], Any]
 
+# A visitor's first work never gives way, which is enough for first bars. The rest waits this long.
+_FIRST_SECONDS = _GIVE_WAY_SECONDS = 0.1
+
 
 @dataclass
 class _Queue:
-    """One visitor's tasks, and the seconds of work that they have been given."""
+    """One visitor's tasks, and the `seconds` of work that they count as having had."""
 
     seconds: float
+    served: float = 0.0
     running: int = 0
     long: bool = False
     waiting: deque[tuple[Future[Any], Task]] = field(default_factory=deque)
@@ -40,6 +45,8 @@ class FairPool:
         self._withdrawn: WeakSet[Future[Any]] = WeakSet()
         self._current = threading.local()
         self._changed = threading.Condition()
+        self._urgent = 0
+        self._calm = threading.Condition()
         for _ in range(cores + 1):
             # Daemons, so that Ctrl-C doesn't wait for a task.
             threading.Thread(target=self._work, name="marlr-worker", daemon=True).start()
@@ -80,6 +87,19 @@ class FairPool:
         """How many have work running or waiting."""
         return len(self._queues)
 
+    @contextmanager
+    def urgent(self) -> Iterator[None]:
+        """Around quick work outside the pool. All threads share one interpreter, so while several
+        such blocks are running, long queues give way."""
+        with self._calm:
+            self._urgent += 1
+        try:
+            yield
+        finally:
+            with self._calm:
+                self._urgent -= 1
+                self._calm.notify_all()
+
     def withdraw(self, future: Future[Any]) -> None:
         """Drop a task that has not started, or end a running one at its next `checkpoint`."""
         if not future.cancel() and not future.done():
@@ -115,6 +135,9 @@ class FairPool:
             queue = self._queues[visitor]
             future, task = queue.waiting.popleft()
             queue.running += 1
+        if queue.served > _FIRST_SECONDS:
+            with self._calm:
+                self._calm.wait_for(lambda: self._urgent < 2, _GIVE_WAY_SECONDS)
         self._current.future = future
         started = perf_counter()
         if future.set_running_or_notify_cancel():
@@ -124,7 +147,9 @@ class FairPool:
                 future.set_exception(error)
         del self._current.future  # An idle thread must not keep a visitor's result alive.
         with self._changed:
-            queue.seconds += perf_counter() - started
+            spent = perf_counter() - started
+            queue.seconds += spent
+            queue.served += spent
             queue.running -= 1
             if not queue.running and not queue.waiting:
                 del self._queues[visitor]

@@ -107,3 +107,18 @@ def test_withdrawn_tasks_stop_or_never_start():
         running.result(PATIENCE)
     pool.submit("one", lambda: calls.append("next")).result(PATIENCE)
     assert calls == ["next"]
+
+
+def test_a_long_queue_gives_way_to_several_quick_answers_and_a_newcomer_does_not(monkeypatch):
+    monkeypatch.setattr(pool_module, "_FIRST_SECONDS", 0)
+    monkeypatch.setattr(pool_module, "_GIVE_WAY_SECONDS", PATIENCE)
+    pool = FairPool(cores=1, remembered=10)
+    with pool.urgent():
+        with pool.urgent():
+            first = occupy(pool, "explorer")
+            second = pool.submit("explorer", lambda: "done")
+            first.released.set()
+            assert pool.submit("newcomer", lambda: "done").result(PATIENCE) == "done"
+            with pytest.raises(TimeoutError):
+                second.result(0.1)
+        assert second.result(PATIENCE / 2) == "done"

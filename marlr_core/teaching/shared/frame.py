@@ -8,6 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from marlr_core.dashboard import controls
+from marlr_core.dashboard.jobs import quick_answer
 from marlr_core.dashboard.text import coloured
 
 # Type for a projector, and gaps small enough that a step fits on its screen.
@@ -62,7 +63,7 @@ def run_lesson(
     """
     names = list(steps)
     st.html(_STYLE)
-    with st.container(key="lesson"):
+    with quick_answer(), st.container(key="lesson"):
         heading = st.container(horizontal=True, vertical_alignment="center")
         with heading:
             st.title(title, anchor=False, width="content")

@@ -14,7 +14,11 @@ from marlr_core.learning.structural_em import structure_for
 from marlr_core.likelihood.ratio import require_fittable
 from marlr_core.mar.claim_test.result import ClaimTest
 from marlr_core.mar.claim_test.several import deciding, several_claims
-from marlr_core.mar.network_test.ordering import sorted_observations, sorted_structure
+from marlr_core.mar.network_test.ordering import (
+    sorted_network,
+    sorted_observations,
+    sorted_structure,
+)
 from marlr_core.mar.network_test.power import RejectionRate, paper_sigma, rejection_rate
 from marlr_core.mar.network_test.result import NetworkTest
 from marlr_core.mar.network_test.stopping import MAX_RESAMPLES, Stopping
@@ -126,7 +130,7 @@ def estimate_power(
     mu = test.missing_share
     sigma = paper_sigma(mu) if sigma is None else sigma
     return rejection_rate(
-        Scenario(test.fit.em_network, test.n_cases, mu, sigma),
+        Scenario(sorted_network(test.fit.em_network), test.n_cases, mu, sigma),
         datasets=datasets,
         stopping=Stopping.for_studies(test.alpha),
         alpha=test.alpha,
@@ -166,12 +170,13 @@ def _by_network(job: _Job, model: Model) -> MarTest:
     if not test.n_incomplete:
         return replace(test, reason=Reason.NOTHING_MISSING)
     if test.learned:
-        return replace(test, reason=Reason.MODEL_FROM_DATA, could_flip=False)
+        return replace(test, reason=Reason.MODEL_FROM_DATA, could_flip=False, mechanism=())
     if test.reason in GAPS_IN_CONFLICT and set(table.names) - set(names):
         found = job.diagnosis.predictors
         found = found[found["column"].isin(names)]
         if drivers := tuple(name for name in found["predictor"].unique() if name not in names):
-            return _by_its_claims(job, replace(test, outside_drivers=drivers, could_flip=False))
+            test = replace(test, outside_drivers=drivers, could_flip=False, mechanism=())
+            return _by_its_claims(job, test)
     return test
 
 
@@ -195,8 +200,6 @@ def _by_claims(job: _Job, test: MarTest, claims: Sequence[Claim]) -> MarTest:
         pvalue_error=0.0,
         model_pvalue=claim_pvalue,
         conflicts=(),
-        wanted_edges=(),
-        mechanism=(),
         claims=tests,
         claim=claim,
         shift=claim.shift,

@@ -41,7 +41,8 @@ class Direction:
         observations, network = em.observations, em.network
         sizes, has_gaps = observations.cardinalities, np.asarray(observations.missing.any(axis=0))
         n_states = math.prod(sizes)
-        if n_states > _MAX_STATES or n_states * 2 ** int(has_gaps.sum()) > _MAX_LISTED:
+        n_listed = max(n_states * 2 ** int(has_gaps.sum()), int(observations.n_states.sum()))
+        if n_states > _MAX_STATES or n_listed > _MAX_LISTED:
             return None
         # The mechanism sees the gaps but not the misfit, which is left as independent evidence.
         if (counts := counts_under_mar(em)) is None:

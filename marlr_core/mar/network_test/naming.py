@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from marlr_core.errors import ModelTooLargeError
+from marlr_core.errors import InputError
 from marlr_core.mar.network_test.sparse_mechanism import SparseFit
 
 # Each column tried costs two more fits.
@@ -79,7 +79,7 @@ def _rule(fit: SparseFit, node: int, others: tuple[int, ...], rng: np.random.Gen
     rival = fit.best_parents({node: ()})
     try:
         evidence = fit.bic - fit.refitted(rival, rng).bic
-    except ModelTooLargeError:
+    except InputError:  # Too large to fit.
         evidence = 0.0
     return GapRule(
         column=observations.names[column],

@@ -13,8 +13,7 @@ def sorted_observations(observations: Observations) -> Observations:
     names, levels, positions, sets = [], [], [], []
     for column in sorted(range(len(observations.names)), key=observations.names.__getitem__):
         own = observations.levels[column]
-        # A file may write TRUE where a network has True.
-        order = sorted(range(len(own)), key=lambda k: (own[k].casefold(), own[k]))
+        order = list(map(own.index, _sorted_levels(own)))
         distinct, position = np.unique(observations.masks[:, column], return_inverse=True)
         bits = distinct[:, None] >> np.array(order, np.uint64) & np.uint64(1)
         names.append(observations.names[column])
@@ -26,6 +25,12 @@ def sorted_observations(observations: Observations) -> Observations:
 
 def sorted_structure(structure: Structure) -> Structure:
     return Structure.from_edges(sorted(structure.names), sorted(structure.edges))
+
+
+def sorted_network(network: Network) -> Network:
+    structure = sorted_structure(network.structure)
+    levels = dict(zip(network.names, map(_sorted_levels, network.levels), strict=True))
+    return rearranged(network, structure, tuple(levels[name] for name in structure.names))
 
 
 def rearranged(
@@ -41,3 +46,8 @@ def rearranged(
         picks = (list(map(network.levels[place[m]].index, levels[m])) for m in family)
         tables.append(table[np.ix_(*picks)])
     return Network(structure, levels, tuple(tables))
+
+
+def _sorted_levels(levels: tuple[str, ...]) -> tuple[str, ...]:
+    # A file may write TRUE where a network has True.
+    return tuple(sorted(levels, key=lambda level: (level.casefold(), level)))

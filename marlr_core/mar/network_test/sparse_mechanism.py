@@ -12,7 +12,7 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from marlr_core.errors import ModelTooLargeError
+from marlr_core.errors import InputError
 from marlr_core.learning.contingency import Cases
 from marlr_core.learning.expected_counts import expected_cases
 from marlr_core.likelihood.face_value import EmFit, fit_em
@@ -107,7 +107,7 @@ def fit_sparse(
     even = (np.full((network.cardinalities[column], 2), 0.5) for column in incomplete)
     start = Network(structure, extended.levels, (*network.tables, *even))
     fit = None
-    with suppress(ModelTooLargeError):
+    with suppress(InputError):  # Too large to fit: the last fit stands.
         if columns:
             em = fit_em(extended, structure, rng=rng, start=start)
             fit = SparseFit(columns, em, expected_cases(em, rng), price)

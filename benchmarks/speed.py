@@ -129,7 +129,7 @@ def apart(row: Callable[..., tuple[object, ...]], *arguments: object) -> tuple[o
 
 
 def alarm_row(n: int, mu: float, sigma: float) -> tuple[object, ...]:
-    marlr.likelihood_ratio(marlr.simulate("alarm", n=300, mu=0.3, sigma=0), "alarm")
+    marlr.likelihood_ratio(marlr.simulate("alarm", n=1000, mu=0.5, sigma=0), "alarm")
     frame = marlr.simulate("alarm", n=n, mu=mu, sigma=sigma)
     fit, elapsed, peak = watched(partial(marlr.likelihood_ratio, frame, "alarm"))
     masks = load_model("alarm").encode(marlr.Table(frame)).masks

@@ -24,5 +24,5 @@ Seed: TypeAlias = int | Sequence[int] | np.random.SeedSequence | np.random.Gener
 def only_levels(masks: Masks) -> SignedCodes:
     """Each cell's level, or -1 where it allows several."""
     levels: SignedCodes = np.bitwise_count(masks - np.uint64(1)).view(np.int8)
-    levels[np.bitwise_count(masks) > 1] = -1
+    levels |= -(np.bitwise_count(masks) > 1).view(np.int8)
     return levels

@@ -57,9 +57,8 @@ class Circuit:
 
 def compile_sets(layout: Layout, masks: Masks, max_inputs: int = MAX_INPUTS) -> Circuit:
     """The circuit for the sets in the rows of `masks`."""
-    masks = masks.take(layout.elimination_order, axis=1)
     n_rows, n_variables = masks.shape
-    levels = only_levels(masks)
+    levels = only_levels(masks).take(layout.elimination_order, axis=1)
     roots = np.empty((n_rows, math.isqrt(n_variables)), dtype=np.uint32)
     most_steps = int(np.count_nonzero(levels < 0)) + roots.size
     room = min(max(2**17, 12 * masks.size), max_inputs)
@@ -71,6 +70,7 @@ def compile_sets(layout: Layout, masks: Masks, max_inputs: int = MAX_INPUTS) -> 
         n_steps = eliminate(
             masks,
             levels,
+            layout.elimination_order,
             layout.cardinalities,
             layout.offsets,
             _with_room(layout.family_starts, n_steps),
@@ -96,7 +96,7 @@ def draw_completions(
     circuit: Circuit, masks: Masks, parameters: Floats, rows: Ints, rng: np.random.Generator
 ) -> Codes:
     """For each of `rows`, one state of its set, drawn by its probability. A row per variable."""
-    states = only_levels(masks).take(rows, axis=0)
+    states = only_levels(masks.take(rows, axis=0))
     uniforms = rng.random(np.count_nonzero(states < 0))
     values, _ = circuit.evaluate(parameters)
     made = np.argsort(circuit.steps[:, FIRST])

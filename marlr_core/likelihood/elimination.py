@@ -30,6 +30,7 @@ def _mix(state: np.uint64, value: np.uint64) -> np.uint64:
 def eliminate(
     masks: Masks,
     levels: SignedCodes,
+    order: Ints,
     cardinalities: Ints,
     offsets: Ints,
     scope_starts: Ints,
@@ -43,9 +44,10 @@ def eliminate(
 ) -> int:
     """Fill `steps`, `inputs` and `roots`. Returns the number of steps, or -1 if out of room.
 
-    `levels` is each cell's only level, or -1 if it has several. `scope_starts`, `members` and
-    `strides` describe the tables, and have room after them for each step's result. A row's
-    probability is the product of the values in its row of `roots`.
+    `levels` is each cell's only level, or -1 if it has several. All but `masks` take the variables
+    in `order`. `scope_starts`, `members` and `strides` describe the tables, and have room after
+    them for each step's result.
+    A row's probability is the product of the values in its row of `roots`.
     """
     n_variables, n_roots = len(cardinalities), roots.shape[1]
     # A bucket per variable to sum out, then one per root for the numbers that it multiplies.
@@ -79,7 +81,7 @@ def eliminate(
             sums_out = bucket < n_variables
             if sums_out and sizes[bucket] == 0:
                 continue
-            mask = masks[row, bucket] if sums_out else np.uint64(1)
+            mask = masks[row, order[bucket]] if sums_out else np.uint64(1)
             key = _mix(hashes[bucket], mask) | np.uint64(1)
             slot = np.int64(key >> np.uint64(1)) & (len(keys) - 1)
             while keys[slot] != key and keys[slot] != 0:

@@ -104,8 +104,10 @@ def _split(
     while True:
         start, stop = starts[depth + 1], starts[depth + 2]
         visits += stop - start
-        if stop - start >= 2:
-            variable = _best_cut(masks, rows, start, stop, part, scratch)
+        # Most parts come down to two rows, which share one cell or none and need no more cuts.
+        is_pair = stop - start == 2 and _meet(masks, rows[start], rows[start + 1], scratch)
+        if is_pair or stop - start > 2:
+            variable = -1 if is_pair else _best_cut(masks, rows, start, stop, part, scratch)
             filled = cell_starts[n_cells]
             if variable >= 0:
                 depth += 1
@@ -139,6 +141,17 @@ def _split(
         starts[depth + 2] = stop
         part[variable] = together
         remaining[depth] &= ~together
+
+
+@kernel
+def _meet(masks: Masks, one: int, other: int, scratch: Masks) -> bool:
+    """Whether two rows share a state. Leaves their common levels in `scratch[0]`."""
+    conflicts = 0
+    for variable in range(masks.shape[1]):
+        common = masks[one, variable] & masks[other, variable]
+        scratch[0, variable] = common
+        conflicts += common == 0
+    return conflicts == 0
 
 
 @kernel

@@ -1,5 +1,7 @@
 """Each page keeps its own address: Back restores it, and so does a return through the menu."""
 
+from urllib.parse import urlencode
+
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.scriptrunner_utils.script_run_context import ScriptRunContext
@@ -11,8 +13,9 @@ def run_in_place(page: st.Page) -> None:
     assert context
     addresses: dict[str, str] = st.session_state.setdefault("page-addresses", {})
     if st.session_state.get("page-shown", page.title) != page.title:
-        asked_for = context.is_history_navigation or st.query_params
-        _restore(context, context.query_string if asked_for else addresses.get(page.title, ""))
+        # The browser sends a link's parameters along with the last page's, which these leave out.
+        asked = urlencode(st.query_params) or addresses.get(page.title, "")
+        _restore(context, context.query_string if context.is_history_navigation else asked)
     st.session_state["page-shown"] = page.title
     addresses[page.title] = context.query_string  # In case the visitor leaves in mid-run.
     page.run()

@@ -210,7 +210,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--seeds", type=int, default=2, help="for peer")
-    parser.add_argument("--rows", type=int, nargs="+", default=[2_300_000], help="for limit")
+    parser.add_argument(
+        "--rows", type=int, nargs="+", default=[400_000, 2_300_000], help="for limit"
+    )
     args = parser.parse_args()
     parts[args.part]()
 

@@ -166,10 +166,6 @@ class Diagnosis:
         """The few claims worth considering, best first."""
         return tuple(offer.claim for offer in self.offers)
 
-    def offers_for(self, column: str) -> tuple[Candidate, ...]:
-        """The candidates for one column, whether or not they are among the table's best."""
-        return self._best([(column, mover) for mover in self._movers(column)])
-
     @cached_property
     def dropout(self) -> Dropout | None:
         """For repeated measures, by the column that is named like a trial's arms, if any."""

@@ -55,8 +55,8 @@ def curved(n: int, rng: Random, tilt: float) -> Scene:
     z, group = rng.normal(size=n), rng.integers(2, size=n)
     x = 0.4 * (z**2 - 1) + 0.8 * rng.normal(size=n)
     y = 0.3 * (z**2 - 1) + 0.4 * z * (2 * group - 1) + 0.8 * rng.normal(size=n)
-    y = hidden(y, -0.9 + 0.8 * x + 0.4 * np.sin(2 * z) + 0.3 * z * group + tilt * y, rng)
-    frame = pd.DataFrame({"x": x, "z": z, "group": group, "y": y})
+    seen = hidden(y, -0.9 + 0.8 * x + 0.4 * np.sin(2 * z) + 0.3 * z * group + tilt * y, rng)
+    frame = pd.DataFrame({"x": x, "z": z, "group": group, "y": seen})
     return Scene(frame, Claim("y", "x", ["z", "group"]), 0.0)
 
 
@@ -64,16 +64,16 @@ def outside_driver(n: int, rng: Random, tilt: float) -> Scene:
     """X is given at random, and W drives both Y and the gaps."""
     x, w = rng.integers(2, size=n), rng.normal(size=n)
     y = 0.6 * w + 0.8 * rng.normal(size=n)
-    y = hidden(y, -0.9 + 0.8 * (2 * x - 1) + 0.8 * w + tilt * y, rng)
-    return Scene(pd.DataFrame({"x": x, "w": w, "y": y}), AT_RANDOM, 0.0)
+    seen = hidden(y, -0.9 + 0.8 * (2 * x - 1) + 0.8 * w + tilt * y, rng)
+    return Scene(pd.DataFrame({"x": x, "w": w, "y": seen}), AT_RANDOM, 0.0)
 
 
 def interviewers(n: int, rng: Random, tilt: float) -> Scene:
     """Eight interviewers, and a log-normal Y."""
     x, mean = rng.integers(8, size=n), 1.65 * float(np.exp(0.125))
     y = 1.65 * rng.lognormal(0, 0.5, n)
-    y = hidden(y, -0.8 + np.linspace(-1.2, 1.2, 8)[x] + tilt * (y - mean), rng)
-    return Scene(pd.DataFrame({"x": np.array(list("CFAHBGDE"))[x], "y": y}), AT_RANDOM, mean)
+    seen = hidden(y, -0.8 + np.linspace(-1.2, 1.2, 8)[x] + tilt * (y - mean), rng)
+    return Scene(pd.DataFrame({"x": np.array(list("CFAHBGDE"))[x], "y": seen}), AT_RANDOM, mean)
 
 
 def real_rows(survey: pd.DataFrame) -> Maker:

@@ -69,7 +69,7 @@ def analyse(source: Source, choices: Choices, progress: Progress | None = None) 
     result = run_test(diagnosis, choices, progress)
     relaxation(result, progress)  # The reports need it, and show no progress.
     power = measure_power(result, choices, progress)
-    answer = prepared and answer_from(prepared, choices, progress)
+    answer = answer_from(prepared, choices, progress) if prepared else None
     return Analysis(source, choices, contents, result, power, answer)
 
 
@@ -107,13 +107,17 @@ def measure_power(
 
 def impute(table: Table, choices: Choices, progress: Progress | None) -> Prepared | None:
     """The costly part of the estimate. It holds for any shift and threshold."""
-    return choices.estimand and prepare(table, choices.estimand, root_seed(choices.seed), progress)
+    if choices.estimand is None:
+        return None
+    return prepare(table, choices.estimand, root_seed(choices.seed), progress)
 
 
 def answer_from(prepared: Prepared, choices: Choices, progress: Progress | None) -> Answer:
     """With the rows that the claim or the stated network adds. `Answer.at` moves the shift."""
     assert choices.estimand is not None
     table, claim, seed = prepared.target.table, choices.outcome_claim, choices.seed
-    tested = claim and claim_test(table, claim, alpha=_ESTIMATE_ALPHA, seed=seed, progress=progress)
+    tested = None
+    if claim:
+        tested = claim_test(table, claim, alpha=_ESTIMATE_ALPHA, seed=seed, progress=progress)
     network = network_answers(prepared, choices.model, seed, progress)
     return Answer(prepared, choices.estimand, tested, network)

@@ -204,7 +204,7 @@ class Table:
 
     def count(self, rows: Bools) -> int:
         """The cases in these of `rows`."""
-        return round(rows.sum() if self.counts is None else self.counts[rows].sum())
+        return round(float(rows.sum() if self.counts is None else self.counts[rows].sum()))
 
     def kind(self, name: Hashable) -> Kind:
         return self._draft.find(name).kind

@@ -31,7 +31,9 @@ def stand_in_weights(
             predictors.insert(0, whether_recorded(column))
         basis = Basis.of(predictors, int(np.count_nonzero(weights)), marks_gaps=True)
         matrix = basis.matrix([own.values for own in predictors], len(weights))
-        fit = fit_logistic(matrix, 1.0 - lacking, basis.groups, (weights > 0).astype(float))
+        fit = fit_logistic(
+            matrix, (~lacking).astype(float), basis.groups, (weights > 0).astype(float)
+        )
         weights = weights * ~lacking / np.maximum(expit(fit.fitted), _LEAST_CHANCE)
     return weights
 

@@ -97,7 +97,7 @@ def test_mystery_data(open_page):
     click(page, "MNAR")
     click(page, "Check")
     expect(conclusion(page)).to_contain_text("If the coins are independent, the holes are not MAR")
-    expect(page.get_by_role("row", name="MAR test")).to_contain_text(f"{1 / 200:.3f}")
+    expect(page.get_by_role("row", name="MAR test")).to_contain_text(f"{1 / 100:.3f}")
     click(page, "Reveal")
     expect(conclusion(page)).to_contain_text("chance 0.60 when C and B both showed heads")
     expect(conclusion(page)).to_contain_text("As you guessed")

@@ -6,12 +6,14 @@ from marlr_core.arrays import Bools, Floats, Ints
 from marlr_core.diagnosis.sample import Sample
 from marlr_core.regression.basis import Basis, Terms
 from marlr_core.regression.ridge import fit_linear
+from marlr_core.regression.threads import one_blas_thread
 
 _FOLDS, _MOST_PREDICTORS, _FEWEST_CASES = 5, 8, 10
 # Enough cases, and cases with each gap, for a standard error near 0.01.
 _MOST_CASES, _MOST_CELLS, _GAPS_KEPT = 10_000, 1_000_000, 500
 
 
+@one_blas_thread()
 def cross_validated_aucs(sample: Sample, rng: np.random.Generator) -> dict[str, float]:
     """By column, where at least ten cases have the gap and ten do not."""
     if not sample.incomplete:

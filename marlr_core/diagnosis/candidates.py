@@ -13,6 +13,7 @@ from marlr_core.diagnosis.visits import measured_alike
 from marlr_core.networks.claims import Claim
 from marlr_core.regression.basis import Basis
 from marlr_core.regression.instrument import Instrument
+from marlr_core.regression.threads import one_blas_thread
 
 _MOST_GIVEN, _MOST_CASES, _FEWEST_CASES = 3, 20_000, 10
 # What is held fixed must be related to X beyond doubt, mostly recorded, and no copy of X.
@@ -66,6 +67,7 @@ def is_fieldwork(name: str) -> bool:
     return _FIELDWORK.search(name) is not None
 
 
+@one_blas_thread()
 def candidate(
     sample: Sample, column: str, mover: str, alpha: float, rng: np.random.Generator
 ) -> Candidate | None:

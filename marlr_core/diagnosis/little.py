@@ -9,6 +9,7 @@ from scipy.special import chdtrc
 from marlr_core.arrays import Bools, Floats, Ints
 from marlr_core.diagnosis.gaps import row_kinds
 from marlr_core.diagnosis.sample import Sample
+from marlr_core.regression.threads import one_blas_thread
 from marlr_core.table.variable import Kind
 
 MAX_COLUMNS = 200
@@ -48,6 +49,7 @@ class Little:
     troubles: tuple[Trouble, ...] = ()
 
 
+@one_blas_thread()
 def little_test(sample: Sample) -> Little:
     """Unordered levels have no mean, but their gaps still form patterns."""
     names = _usable(sample)

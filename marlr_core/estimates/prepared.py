@@ -17,7 +17,8 @@ from marlr_core.estimates.pooling import Estimate, Pooled
 from marlr_core.estimates.support import Unanswered, find_unanswered
 from marlr_core.estimates.target import Cases, Target
 from marlr_core.parallel import Progress
-from marlr_core.regression.imputation import STAGE, one_blas_thread
+from marlr_core.regression.imputation import STAGE
+from marlr_core.regression.threads import one_blas_thread
 from marlr_core.table.table import Table
 
 # A tipping point has several times the estimate's Monte Carlo error, so a small table, whose

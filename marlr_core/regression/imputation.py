@@ -6,12 +6,9 @@ arbitrary start.
 """
 
 from collections.abc import Collection, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from marlr_core.arrays import Floats, Ints
 from marlr_core.parallel import Progress, stream
@@ -24,6 +21,7 @@ from marlr_core.regression.imputation_models import (
     partial_levels,
 )
 from marlr_core.regression.imputation_plan import FEWEST_SWEEPS, Plan
+from marlr_core.regression.threads import one_blas_thread
 from marlr_core.table.kinds import FEW_LEVELS
 from marlr_core.table.table import Table
 
@@ -54,17 +52,6 @@ def impute_values(
         if progress:
             progress(STAGE, number + 1, m)
     return completions
-
-
-def one_blas_thread() -> AbstractContextManager[object]:
-    """Products this small take longer on several threads."""
-    limit: AbstractContextManager[object] = _libraries().limit(limits=1, user_api="blas")
-    return limit
-
-
-@cache
-def _libraries() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,11 +6,13 @@ import pytest
 import statsmodels.api as sm
 from scipy.special import expit
 from scipy.stats import ttest_1samp
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from marlr_core import Table
 from marlr_core.regression.basis import Basis
 from marlr_core.regression.ridge import fit_linear, fit_logistic
 from marlr_core.regression.screening import strongest
+from marlr_core.regression.threads import one_blas_thread
 from marlr_core.regression.variance import covariance_of_sums, zero_pvalue
 
 
@@ -86,6 +88,19 @@ def test_one_sum_gets_the_t_test():
     y = np.random.default_rng(4).normal(0.3, 1, (25, 1))
     covariance = covariance_of_sums(y, Table(pd.DataFrame(y)).design)
     assert zero_pvalue(y.sum(axis=0), covariance, 24) == pytest.approx(ttest_1samp(y, 0).pvalue[0])
+
+
+def test_overlapping_users_of_one_thread_give_the_others_back():
+    def threads():
+        return {lib["num_threads"] for lib in threadpool_info() if lib["user_api"] == "blas"}
+
+    first, second = one_blas_thread(), one_blas_thread()
+    with threadpool_limits(2):
+        first.__enter__()
+        with second:
+            first.__exit__(None, None, None)
+            assert threads() == {1}
+        assert threads() == {2}
 
 
 def test_screening_finds_a_u_shape():

@@ -17,9 +17,10 @@ from marlr_core.networks.claims import Claim
 from marlr_core.parallel import Progress
 from marlr_core.phrases import quoted
 from marlr_core.regression.basis import Terms
-from marlr_core.regression.imputation import impute_values, one_blas_thread
+from marlr_core.regression.imputation import impute_values
 from marlr_core.regression.imputation_plan import design_variables
 from marlr_core.regression.screening import strongest
+from marlr_core.regression.threads import one_blas_thread
 from marlr_core.table.bins import binned
 from marlr_core.table.table import Table
 from marlr_core.table.variable import Kind, Variable

@@ -58,6 +58,8 @@ def power(
 
     By default the mechanisms are as extreme, for that missing rate, as the paper's base experiment.
     """
+    if not isinstance(result, MarTestResult):
+        raise InputError(f"power takes a result of mar_test, not a {type(result).__name__}.")
     rate = estimate_power(result, sigma=sigma, datasets=datasets, rng=rng, progress=progress)
     if rate is None:
         raise InputError(f"The test has no power here. {result.headline}.")

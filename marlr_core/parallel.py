@@ -58,7 +58,10 @@ def root_seed(rng: Seed) -> int:
         if rng < 0:
             raise InputError(f"The seed must be 0 or more, not {rng}.")
         return int(rng)
-    return int(np.random.default_rng(rng).integers(2**63))
+    try:
+        return int(np.random.default_rng(rng).integers(2**63))
+    except (TypeError, ValueError):
+        raise InputError(f"rng takes a whole number or a NumPy generator, not {rng!r}.") from None
 
 
 def stream(seed: int, *task: int) -> np.random.Generator:

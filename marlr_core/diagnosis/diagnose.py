@@ -24,7 +24,7 @@ from marlr_core.diagnosis.pairs import PairTests, run_pair_tests
 from marlr_core.diagnosis.rates import Rates, missing_rates
 from marlr_core.diagnosis.sample import Sample
 from marlr_core.diagnosis.visits import schedule_of
-from marlr_core.errors import InputError
+from marlr_core.errors import require_level
 from marlr_core.networks.claims import Claim
 from marlr_core.parallel import root_seed, stream
 from marlr_core.table.table import Table, as_table
@@ -41,8 +41,7 @@ def diagnose(table: Any, *, alpha: float = 0.05, rng: Seed = 0) -> "Diagnosis":
         rng: A seed or generator, for the folds of the AUC and the thinning of large tables.
             No p-value depends on it.
     """
-    if not 0 < alpha < 1:
-        raise InputError(f"The significance level must lie between 0 and 1, not {alpha}.")
+    require_level(alpha)
     return Diagnosis(as_table(table), alpha, root_seed(rng))
 
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from marlr_core.arrays import Seed
 from marlr_core.diagnosis.diagnose import Diagnosis, diagnose
-from marlr_core.errors import InputError
+from marlr_core.errors import InputError, require_level
 from marlr_core.learning.structural_em import structure_for
 from marlr_core.likelihood.ratio import require_fittable
 from marlr_core.mar.claim_test.result import ClaimTest
@@ -23,7 +22,7 @@ from marlr_core.mar.network_test.power import RejectionRate, paper_sigma, reject
 from marlr_core.mar.network_test.result import NetworkTest
 from marlr_core.mar.network_test.stopping import MAX_RESAMPLES, Stopping
 from marlr_core.mar.network_test.test import network_test
-from marlr_core.mar.verdict import Reason
+from marlr_core.mar.verdict import MIN_INCOMPLETE, Reason
 from marlr_core.networks.claims import Claim, claims_of
 from marlr_core.networks.models import Model, load_model
 from marlr_core.networks.network import Structure
@@ -96,8 +95,9 @@ def run_mar_test(
     """The public `mar_test`, without the words. A `diagnosis` at hand is not made again."""
     if n_resamples is not None:
         require_whole("The number of resamples", n_resamples, 1, MAX_RESAMPLES)
-    if not (isinstance(alpha, Real) and 0 < alpha < 1):
-        raise InputError(f"The significance level must lie between 0 and 1, not {alpha!r}.")
+    require_level(alpha)
+    if not (progress is None or callable(progress)):
+        raise InputError(f"progress takes a function, not {progress!r}.")
     table.check_cases()
     seed = root_seed(rng)
     diagnosis = diagnosis or diagnose(table, alpha=alpha, rng=seed)
@@ -171,6 +171,8 @@ def _by_network(job: _Job, model: Model) -> MarTest:
         return replace(test, reason=Reason.NOTHING_MISSING)
     if test.learned:
         return replace(test, reason=Reason.MODEL_FROM_DATA, could_flip=False, mechanism=())
+    if test.reason is Reason.NO_CONFLICT and test.n_incomplete < MIN_INCOMPLETE:
+        return replace(test, reason=Reason.FEW_CASES)  # LR also counts those who were not asked.
     if test.reason in GAPS_IN_CONFLICT and set(table.names) - set(names):
         found = job.diagnosis.predictors
         found = found[found["column"].isin(names)]

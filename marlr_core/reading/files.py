@@ -45,6 +45,8 @@ def read_table(
     are not, in it. The other options overrule a guess, and count rows from 1.
     `attrs["marlr"]["notes"]` of the result lists the guesses and the open questions.
     """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"read_table takes a file's path, not a {type(path).__name__}.")
     if isinstance(skip_rows, int) or isinstance(keep_rows, int):  # To pandas, 2 means two rows.
         raise InputError("Give skip_rows and keep_rows as lists of row numbers, such as [2, 3].")
     options = ReadOptions(

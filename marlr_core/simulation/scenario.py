@@ -1,7 +1,7 @@
 """The settings of a simulation."""
 
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Literal
 
 from marlr_core.errors import InputError
@@ -35,6 +35,8 @@ class Scenario:
         require_whole("The number of cases", self.n, 1, MAX_CASES)
         require_whole("The number of mixtures", self.mixtures, 1, min(self.n, MAX_MIXTURES))
         require_whole("The number of extra parents", self.max_parents, 0, MAX_EXTRA_PARENTS)
+        if not all(isinstance(value, Real) for value in (self.mu, self.sigma)):
+            raise InputError(f"μ and σ must be numbers, not {self.mu!r} and {self.sigma!r}.")
         if not 0 <= self.mu <= 1:
             raise InputError(f"μ is a chance, so it must lie between 0 and 1, not {self.mu}.")
         limit = largest_sigma(self.mu)

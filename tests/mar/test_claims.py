@@ -221,6 +221,14 @@ def test_those_not_asked_take_no_part():
     assert result.shift == pytest.approx(asked.shift, rel=0.1)
 
 
+def test_those_not_asked_do_not_make_a_network_testable():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.choice(["no", "yes"], (2000, 3)), columns=["sex", "ever", "now"])
+    frame.loc[(frame["ever"] == "no") | (frame.index < 12), "now"] = None
+    result = marlr.mar_test(frame, "[sex][ever|sex][now|ever]", n_resamples=39)
+    assert (result.reason, result.n_incomplete < 12) == (Reason.FEW_CASES, True)
+
+
 def test_several_claims_share_the_level():
     frame = reminded(0, tilt=0.4).assign(
         v=lambda f: holes(f["w"] * 0 + np.arange(3000) % 7, -1.0 * f["x"], np.random.default_rng(1))

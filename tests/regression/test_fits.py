@@ -1,12 +1,15 @@
 """The ridge fits and the design's variance, against refits and formulas."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy.special import expit
 from scipy.stats import ttest_1samp
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_info
 
 from marlr_core import Table
 from marlr_core.regression.basis import Basis
@@ -94,13 +97,17 @@ def test_overlapping_users_of_one_thread_give_the_others_back():
     def threads():
         return {lib["num_threads"] for lib in threadpool_info() if lib["user_api"] == "blas"}
 
-    first, second = one_blas_thread(), one_blas_thread()
-    with threadpool_limits(2):
-        first.__enter__()
-        with second:
-            first.__exit__(None, None, None)
-            assert threads() == {1}
-        assert threads() == {2}
+    def use(_):
+        with one_blas_thread():
+            together.wait()
+            inside = threads()
+            together.wait()
+        return inside
+
+    before, together = threads(), threading.Barrier(2)
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(use, range(2))) == [{1}, {1}]
+    assert threads() == before
 
 
 def test_screening_finds_a_u_shape():

@@ -11,6 +11,10 @@ def quoted(texts: Sequence[str], most: int = 5) -> str:
     return ", ".join(shown) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
 
 
+def joined(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 

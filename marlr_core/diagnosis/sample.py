@@ -7,10 +7,11 @@ import numpy as np
 from marlr_core.arrays import Bools, Floats, Ints
 from marlr_core.errors import InputError
 from marlr_core.phrases import quoted
+from marlr_core.reading.sheet import narrow
 from marlr_core.table.bins import quantile_ends
 from marlr_core.table.kinds import FEW_LEVELS
 from marlr_core.table.table import Table
-from marlr_core.table.variable import Kind, Positions, Variable, narrow
+from marlr_core.table.variable import Kind, Positions, Variable
 
 # Ranks cut into tenths keep 99% of a trend test's information.
 _QUANTILE_GROUPS = 10

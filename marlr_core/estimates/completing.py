@@ -11,7 +11,7 @@ from marlr_core.errors import InputError
 from marlr_core.estimates.auxiliaries import FEWEST_RECORDED, auxiliaries, with_filters
 from marlr_core.estimates.target import Cases, Target
 from marlr_core.regression.imputation import Imputer
-from marlr_core.regression.imputation_models import points_of, step_of
+from marlr_core.regression.imputation_models import step_of
 from marlr_core.table.table import Table
 
 # The terms of this many cases take about a gigabyte while they are fitted.
@@ -84,7 +84,7 @@ class Completions:
             return np.zeros(len(self.open))
         if cut is not None:
             # A value stands for a stretch of its last decimal, so that small shifts count too.
-            if step := step_of(points_of(self.target.outcome)):
+            if step := step_of(self.target.outcome.points):
                 cut = (np.floor(cut / step + 1e-9) + imputation.lots) * step
             return np.asarray(cut - own[self.open])
         # With two gaps, one imputation knows the event's chance only given the other gap's value.
@@ -151,7 +151,7 @@ class Source:
             )
             if gaps.any():
                 levels = self._imputer.chances(variable.name) * self._target.allowed(variable)
-                inside = levels @ condition.holds(points_of(variable))
+                inside = levels @ condition.holds(variable.points)
                 inside /= np.maximum(levels.sum(axis=1), 1e-300)
                 own[gaps] = np.where(is_drawn[gaps], own[gaps], inside)
             chances, is_drawn = chances * own, is_drawn | gaps

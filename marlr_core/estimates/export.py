@@ -15,7 +15,7 @@ from marlr_core.estimates.target import Target
 from marlr_core.parallel import Progress, stream
 from marlr_core.phrases import quoted
 from marlr_core.regression.imputation import STAGE, Imputer
-from marlr_core.regression.imputation_models import drawn_levels, points_of
+from marlr_core.regression.imputation_models import drawn_levels
 from marlr_core.simulation.export import as_text
 from marlr_core.table.table import Table
 from marlr_core.table.variable import Kind, Variable
@@ -100,10 +100,10 @@ def _series(variable: Variable, values: Floats) -> "pd.Series[Any]":
     if variable.numbers is not None and variable.kind is not Kind.DATES:
         return pd.Series(values)
     if variable.kind is Kind.DATES and variable.levels.dtype.kind == "M":
-        days = pd.to_timedelta(values - points_of(variable)[0], unit="D").round("s")
+        days = pd.to_timedelta(values - variable.points[0], unit="D").round("s")
         drawn = pd.Series(variable.levels[0] + days)
         return variable.to_series().where(variable.recorded, drawn)
-    points = points_of(variable)
+    points = variable.points
     cells = np.where(np.isnan(values), -1, np.searchsorted((points[1:] + points[:-1]) / 2, values))
     return replace(variable, cells=cells, sets=()).to_series()
 
@@ -138,7 +138,7 @@ def _outcome(
         return values + moved * (cases.weights > 0)
     happens = completions.shifted(cases, turning_points, shifts[None])[:, 0]
     rows = rows[((happens != cases.outcome) & (cases.weights > 0))[rows]]
-    points = points_of(variable)
+    points = variable.points
     chances = source.level_chances(variable.name)[np.cumsum(variable.missing)[rows] - 1]
     is_on_side = (target.event[0].holds(points) == happens[rows, None]) & target.allowed(variable)
     values[rows] = points[drawn_levels(chances * is_on_side, rng)]

@@ -20,7 +20,6 @@ from marlr_core.likelihood.profile import profile_share, within
 from marlr_core.networks.models import load_model
 from marlr_core.networks.network import Network, Structure
 from marlr_core.parallel import Progress, collect, stream
-from marlr_core.regression.imputation_models import points_of
 from marlr_core.table.level_sets import encode
 from marlr_core.table.observations import MAX_LEVELS, Observations, full_masks
 from marlr_core.table.skips import Condition
@@ -128,7 +127,7 @@ def _box(target: Target, conditions: Sequence[Condition], observations: Observat
         variable = target.table[condition.column]
         index, meeting = (
             observations.names.index(variable.name),
-            condition.holds(points_of(variable)),
+            condition.holds(variable.points),
         )
         # A network may order and spell the levels in its own way, so they are encoded as cases are.
         sample = replace(variable, cells=np.flatnonzero(meeting), skipped=None)

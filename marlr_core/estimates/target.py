@@ -11,7 +11,7 @@ from marlr_core.arrays import Bools, Floats, Ints
 from marlr_core.errors import InputError
 from marlr_core.estimates.estimand import Estimand, by_column
 from marlr_core.phrases import quoted
-from marlr_core.regression.imputation_models import partial_levels, points_of
+from marlr_core.regression.imputation_models import partial_levels
 from marlr_core.table.skips import Condition, at_levels, condition_on
 from marlr_core.table.table import Table
 from marlr_core.table.variable import Kind, Variable
@@ -122,7 +122,7 @@ class Target:
         terms, groups = [np.ones(len(inside))], np.full(len(inside), N_GROUPS - 1)
         for name in self.predictors:
             variable, own = self.table[name], values[name]
-            points = points_of(variable)
+            points = variable.points
             if name == estimand.by and estimand.contrast:
                 first, second = (points[variable.position(level)] for level in estimand.contrast)
                 groups[own == first], groups[own == second] = 0, 1
@@ -167,7 +167,7 @@ class Target:
         """Of the outcome: as stated, or else as far as the recorded values reach."""
         if self.estimand.is_share:
             return 0.0, 1.0
-        points = points_of(self.outcome)
+        points = self.outcome.points
         return self.estimand.limits or (float(points[0]), float(points[-1]))
 
     @cached_property
@@ -176,7 +176,7 @@ class Target:
         if self.event:
             low, high = np.min([self._extremes(c, within=True) for c in self.event], axis=0)
             return low, high
-        points, allowed = points_of(self.outcome), self.allowed(self.outcome)
+        points, allowed = self.outcome.points, self.allowed(self.outcome)
         low, high = _by_cell(self.outcome, points, allowed)
         if allowed.all():
             widest = self.estimand.limits or (-np.inf, np.inf)
@@ -194,14 +194,14 @@ class Target:
 
     def allowed(self, variable: Variable) -> Bools:
         """The levels of a column that the subgroup allows."""
-        points = points_of(variable)
+        points = variable.points
         own = [c.holds(points) for c in self.among if c.column == variable.name]
         return own[0] if own else np.ones(len(points), bool)
 
     def _extremes(self, condition: Condition, *, within: bool = False) -> tuple[Floats, Floats]:
         """Whether it must hold, and whether it can, as 0 or 1."""
         variable = self.table[condition.column]
-        holds = condition.holds(points_of(variable)).astype(float)
+        holds = condition.holds(variable.points).astype(float)
         allowed = self.allowed(variable) if within else np.ones(len(holds), bool)
         low, high = _by_cell(variable, holds, allowed)
         return low * ~variable.not_asked, high * ~variable.not_asked
@@ -230,7 +230,7 @@ def _check_usable(variable: Variable, *, is_filter: bool) -> None:
 
 def _check_limits(outcome: Variable, estimand: Estimand) -> None:
     if estimand.limits and not estimand.event:
-        low, high = points_of(outcome)[[0, -1]]
+        low, high = outcome.points[[0, -1]]
         if low < estimand.limits[0] or high > estimand.limits[1]:
             raise InputError(
                 f"{quoted([outcome.name])} runs from {low:g} to {high:g}, which passes its limits."

@@ -40,7 +40,7 @@ class Terms:
         """`rows` is how many the fit will have, which decides the number of knots."""
         cases = variable.cases()
         shares, size = cases / cases.sum(), len(cases)
-        points = np.arange(size, dtype=float) if variable.numbers is None else variable.numbers
+        points = variable.points
         marks_gaps = marks_gaps or bool(variable.not_asked.any())
         is_curve = variable.kind is not Kind.CATEGORICAL and size > FEW_LEVELS
         if is_curve:

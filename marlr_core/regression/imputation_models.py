@@ -44,7 +44,7 @@ class LevelModel:
     """
 
     def __init__(self, variable: Variable, sample: Sample, allowed: Bools) -> None:
-        self._points, self._allowed = points_of(variable), allowed
+        self._points, self._allowed = variable.points, allowed
         self.chances = np.empty(allowed.shape)
         self._splits: list[tuple[int, int, int, Equation | None]] = []
         for low, middle, high in _halves(0, len(self._points)):
@@ -101,7 +101,7 @@ class QuantityModel:
         self._usual_spread = float(np.sqrt(np.mean(spread**2)))
         self._residuals = residuals / spread
         self._mean.allow_for(terms, spread / self._usual_spread)
-        points = points_of(variable)
+        points = variable.points
         self._step = step_of(points)
         self._scale = points[points != self._heap] if variable.kind is Kind.ORDERED else None
         self._limits = _limits(variable, self._heap)
@@ -134,13 +134,6 @@ class QuantityModel:
         return np.asarray(np.floor(values / self._step + chance) / round(1 / self._step))
 
 
-def points_of(variable: Variable) -> Floats:
-    """Each level as `Variable.values` gives it."""
-    if variable.numbers is None:
-        return np.arange(len(variable.levels), dtype=float)
-    return variable.numbers
-
-
 def step_of(points: Floats) -> float:
     """The last decimal that the values use, or 0 if they use more than six."""
     for decimals in range(7):
@@ -171,7 +164,7 @@ def _halves(low: int, high: int) -> Iterator[tuple[int, int, int]]:
 
 def _heap(variable: Variable, values: Floats) -> float:
     """The commonest value, if it is an end of the range and very common. Otherwise NaN."""
-    points, mode = points_of(variable), int(variable.cases().argmax())
+    points, mode = variable.points, int(variable.cases().argmax())
     cases = np.count_nonzero(values == points[mode])
     is_heap = cases >= _HEAP_SHARE * len(values) and len(values) - cases >= _FEWEST_BESIDE_A_HEAP
     return float(points[mode]) if is_heap and mode in (0, len(points) - 1) else np.nan
@@ -179,7 +172,7 @@ def _heap(variable: Variable, values: Floats) -> float:
 
 def _limits(variable: Variable, heap: float) -> tuple[float, float]:
     """A column without negative values gets none, and a crowded end is not passed."""
-    points, cases = points_of(variable), variable.cases()
+    points, cases = variable.points, variable.cases()
     is_limit = cases >= max(_LIMIT_SHARE * cases.sum(), 5)
     low = points[int(points[0] == heap)] if is_limit[0] else 0 if points[0] >= 0 else -np.inf
     high = points[-1 - int(points[-1] == heap)] if is_limit[-1] else np.inf

@@ -13,7 +13,6 @@ from marlr_core.estimates.curve import LARGEST_ODDS_RATIO
 from marlr_core.estimates.network import NetworkAnswers, Span
 from marlr_core.estimates.pooling import Estimate
 from marlr_core.phrases import counted, quoted
-from marlr_core.regression.imputation_models import points_of
 from marlr_core.report.estimate_phrases import (
     anything,
     conclusion,
@@ -106,7 +105,7 @@ def yardstick(answer: Answer) -> str:
             f"That takes a share of {tipping.needed:.0%} among them, where MAR predicts "
             f"{tipping.predicted:.0%}."
         )
-    recorded = points_of(answer.prepared.target.outcome)
+    recorded = answer.prepared.target.outcome.points
     needed, predicted = (
         rounded(own, answer.outcome_sd) for own in (tipping.needed, tipping.predicted)
     )

@@ -9,7 +9,7 @@ from marlr_core.mar.network_test.naming import Driver, GapRule
 from marlr_core.mar.relaxing import MAX_EDGES, Relaxation, relaxation
 from marlr_core.mar.test import MarTest
 from marlr_core.mar.verdict import Verdict
-from marlr_core.phrases import quoted
+from marlr_core.phrases import joined, quoted
 from marlr_core.report.claims import listed, pvalue_text
 
 KEEP_MODEL, KEEP_MAR = "Keep the model", "Keep MAR"
@@ -67,7 +67,7 @@ def edges_sentence(wider: Relaxation) -> str:
             f"the search, which goes up to {MAX_EDGES} more edges, found none that make it tenable."
         )
     arrows = [f"{quoted([parent])} → {quoted([child])}" for parent, child in wider.edges]
-    add = f"add the edge{'s' * (len(arrows) > 1)} {_joined(arrows)}"
+    add = f"add the edge{'s' * (len(arrows) > 1)} {joined(arrows)}"
     if wider.verdict is Verdict.UNTESTABLE:
         return f"{add}. That ends the conflict, but leaves a model that can't test MAR."
     return (
@@ -77,7 +77,7 @@ def edges_sentence(wider: Relaxation) -> str:
 
 
 def drivers_text(drivers: Sequence[Driver]) -> str:
-    return _joined(
+    return joined(
         [
             f"whether {listed([name])} is missing" if is_gap else listed([name])
             for name, is_gap in drivers
@@ -111,10 +111,6 @@ def _rule_sentence(rule: GapRule) -> str:
     ]
     return (
         f"{quoted([rule.column])} is missing more often when "
-        f"{_joined([f'it is {quoted([rule.level])}', *conditions])}: in about {rule.rate:.0%} of "
+        f"{joined([f'it is {quoted([rule.level])}', *conditions])}: in about {rule.rate:.0%} of "
         f"such cases, against {rule.other_rate:.0%} when it is anything else."
     )
-
-
-def _joined(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

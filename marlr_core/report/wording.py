@@ -7,6 +7,7 @@ from marlr_core.mar.network_test.power import RejectionRate
 from marlr_core.mar.network_test.result import Conflict
 from marlr_core.mar.test import MarTest
 from marlr_core.mar.verdict import MIN_CASES, MIN_INCOMPLETE, Reason, Verdict
+from marlr_core.phrases import joined
 from marlr_core.report import diagnosis
 from marlr_core.report.claims import claim_words, listed
 
@@ -129,7 +130,7 @@ def caveats(test: MarTest) -> tuple[str, ...]:
 
 def conflict_sentence(conflict: Conflict) -> str:
     (first, second), given = conflict.columns, conflict.given
-    among = f", even among cases alike in {_joined(given)}" if given else ""
+    among = f", even among cases alike in {joined(given)}" if given else ""
     return (
         f"In the recorded data, {first} and {second} depend on each other more than the model "
         f"allows{among}."
@@ -159,7 +160,3 @@ def power_sentence(rate: RejectionRate, test: MarTest) -> str:
     if test.learned:
         sentence += " That holds only if you can vouch for this model on other grounds."
     return sentence
-
-
-def _joined(names: tuple[str, ...]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

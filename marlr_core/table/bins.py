@@ -11,8 +11,9 @@ from marlr_core.arrays import Floats, Ints
 from marlr_core.errors import InputError
 from marlr_core.phrases import quoted
 from marlr_core.reading.cells import cell_of, members
+from marlr_core.reading.sheet import narrow
 from marlr_core.table.observations import MAX_LEVELS
-from marlr_core.table.variable import Kind, Variable, narrow
+from marlr_core.table.variable import Kind, Variable
 
 _OTHER = "(other)"
 

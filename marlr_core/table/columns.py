@@ -16,7 +16,8 @@ from marlr_core.errors import InputError
 from marlr_core.phrases import quoted
 from marlr_core.reading.cells import cell_of, members
 from marlr_core.reading.numbers import parse_numbers, share_of_dates, shows_decimal_comma
-from marlr_core.table.variable import Kind, Positions, Variable, label_of, moved, narrow
+from marlr_core.reading.sheet import narrow
+from marlr_core.table.variable import Kind, Positions, Variable, label_of, moved
 
 _UNIT = r"^[$€£¥] ?| ?[$€£¥%]$"
 _GAP = pa.scalar(-1, pa.int32())

@@ -13,6 +13,7 @@ from marlr_core.arrays import Bools, Floats
 from marlr_core.errors import InputError
 from marlr_core.phrases import quoted
 from marlr_core.reading.cells import level_keys
+from marlr_core.reading.sheet import narrow
 
 Positions: TypeAlias = NDArray[np.signedinteger[Any]]
 
@@ -57,10 +58,14 @@ class Variable:
         return np.where(self.cells < len(self.levels), self.cells, -1) if self.sets else self.cells
 
     @property
+    def points(self) -> Floats:
+        """Each level's number, or for words its position."""
+        return np.arange(len(self.levels), dtype=float) if self.numbers is None else self.numbers
+
+    @property
     def values(self) -> Floats:
-        """Each case's number, or for words its level's position. NaN at any gap."""
-        scale = np.arange(len(self.levels)) if self.numbers is None else self.numbers
-        return np.append(scale, np.nan)[self.codes]
+        """Each case's point, and NaN at any gap."""
+        return np.append(self.points, np.nan)[self.codes]
 
     @property
     def recorded(self) -> Bools:
@@ -143,11 +148,6 @@ class Variable:
 def label_of(value: object) -> str:
     # A missing value turns pandas' integers into floats, which must not rename the levels.
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
-
-
-def narrow(codes: Positions, size: int) -> Positions:
-    """The smallest type that holds -1 to `size`, which keeps a long table at a byte a cell."""
-    return codes.astype(np.min_scalar_type(-size - 1), copy=False)
 
 
 def moved(cells: Positions, order: Positions, size: int) -> Positions:
